@@ -1,0 +1,1 @@
+"""Turn a sketch into a photo with pretrained models."""

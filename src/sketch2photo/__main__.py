@@ -1,0 +1,3 @@
+from sketch2photo.cli import main
+
+main()

@@ -1,0 +1,146 @@
+"""Everything a user can ask of a picture, checked on creation. Imports nothing heavy."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from sketch2photo.errors import UsageError
+
+Method = Literal["auto", "masksketch", "clip-vqgan", "clip-layers"]
+Preset = Literal["draft", "standard", "paper"]
+Precision = Literal["auto", "fp32", "bf16", "int8"]
+
+MIN_SIZE, MAX_SIZE = 64, 2048
+MAX_STEPS = 100_000
+MAX_SEED = 2**63 - 1
+MAX_TRIALS = 64
+MAX_TEXT = 1000  # characters; CLIP's own limit of 77 tokens is checked when the text is encoded
+MASKGIT_LAYERS = 24
+
+STEPS: dict[Method, dict[Preset, int]] = {
+    "masksketch": {"draft": 64, "standard": 500, "paper": 500},
+    "clip-vqgan": {"draft": 50, "standard": 200, "paper": 500},
+    "clip-layers": {"draft": 20, "standard": 60},
+}
+SIZES: dict[Method, int] = {"masksketch": 256, "clip-vqgan": 256, "clip-layers": 512}
+
+STYLE_OPTIONS = {"style": "--style", "style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
+MASKSKETCH_OPTIONS = {
+    "layers": "--layers",
+    "structure_share": "--lambda",
+    "guidance": "--guidance",
+    "mask_rates": "--mask-rates",
+    "trials": "--trials",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The settings of one picture. `None` leaves a value to the method and its preset."""
+
+    class_name: str | None = None
+    method: Method = "auto"
+    preset: Preset = "standard"
+    fidelity: float = 0.5  # 0 looks real, 1 follows the lines
+    size: int | None = None  # the longer side, in pixels
+    seed: int = 0
+    steps: int | None = None
+    raw: bool = False  # take the input as it is, without cleaning it into a sketch
+
+    # The CLIP methods
+    style: str | None = None
+    style_from: Path | None = None
+    sketch_style_from: Path | None = None
+
+    # MaskSketch
+    layers: tuple[int, ...] | None = None  # counted from 0
+    structure_share: float | None = None  # the paper's lambda
+    guidance: tuple[float, ...] | None = None  # one scale a trial, repeated if there are more trials
+    mask_rates: tuple[float, float] | None = None  # first step, last step
+    trials: int | None = None
+
+    def __post_init__(self) -> None:
+        self._normalise()
+        self._check_values()
+        self._check_method()
+
+    def resolved(self, method: Method) -> "Options":
+        """These options for a concrete method, with its preset's size and steps filled in."""
+        checked = replace(self, method=method)
+        return replace(checked, size=self.size or SIZES[method], steps=self.steps or STEPS[method][self.preset])
+
+    def given(self, group: dict[str, str]) -> list[str]:
+        """The flags of those options in `group` that are set."""
+        return [flag for name, flag in group.items() if getattr(self, name) is not None]
+
+    def _normalise(self) -> None:
+        """Let equal requests compare equal, however a caller or a JSON record spelled them."""
+        converters: dict[str, Any] = {
+            "class_name": _tidy,
+            "style": _tidy,
+            "style_from": Path,
+            "sketch_style_from": Path,
+            "layers": tuple,
+            "guidance": tuple,
+            "mask_rates": tuple,
+        }
+        for name, convert in converters.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, convert(value))
+
+    def _check_values(self) -> None:
+        _check_choice("--method", self.method, get_args(Method))
+        _check_choice("--preset", self.preset, get_args(Preset))
+        _check_range("--fidelity", self.fidelity, 0.0, 1.0)
+        _check_range("--size", self.size, MIN_SIZE, MAX_SIZE)
+        _check_range("--seed", self.seed, 0, MAX_SEED)
+        _check_range("--steps", self.steps, 1, MAX_STEPS)
+        _check_range("--lambda", self.structure_share, 0.0, 1.0)
+        _check_range("--trials", self.trials, 1, MAX_TRIALS)
+        for flag, values, low, high in (
+            ("--layers", self.layers, 0, MASKGIT_LAYERS - 1),
+            ("--guidance", self.guidance, 0.0, 100.0),
+            ("--mask-rates", self.mask_rates, 0.0, 1.0),
+        ):
+            if values == ():
+                raise UsageError(f"{flag} needs at least one value")
+            for value in values or ():
+                _check_range(flag, value, low, high)
+        if self.mask_rates and (len(self.mask_rates) != 2 or self.mask_rates[0] < self.mask_rates[1]):
+            raise UsageError("--mask-rates takes a first rate and a lower last rate, such as 0.95,0.35")
+        for flag, text in (("--class", self.class_name), ("--style", self.style)):
+            if text and len(text) > MAX_TEXT:
+                raise UsageError(f"{flag} is {len(text)} characters long; the limit is {MAX_TEXT}")
+
+    def _check_method(self) -> None:
+        styles, tuning = self.given(STYLE_OPTIONS), self.given(MASKSKETCH_OPTIONS)
+        if self.style and self.style_from:
+            raise UsageError("give --style or --style-from, not both")
+        if self.method == "masksketch":
+            if styles:
+                raise UsageError(f"masksketch makes photos only; {styles[0]} needs clip-layers or clip-vqgan")
+            if self.size not in (None, 256, 512):
+                raise UsageError("masksketch has models for --size 256 and 512 only")
+        elif self.method != "auto":
+            if tuning:
+                raise UsageError(f"{tuning[0]} needs --method masksketch")
+            if self.preset not in STEPS[self.method]:
+                raise UsageError(f"{self.method} has no {self.preset} preset; use standard, or name another --method")
+
+
+def _tidy(text: str) -> str | None:
+    return " ".join(text.split()) or None
+
+
+def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"{flag} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _check_range(flag: str, value: float | None, low: float, high: float) -> None:
+    """Integer bounds ask for a whole number."""
+    whole = isinstance(low, int)
+    if value is not None and not (isinstance(value, int if whole else int | float) and low <= value <= high):
+        kind = "a whole number" if whole else "a number"
+        raise UsageError(f"{flag} must be {kind} from {math.trunc(low)} to {math.trunc(high)}, not {value!r}")

@@ -1,0 +1,31 @@
+"""Reading a sketch, however it was saved, as the models should see it."""
+
+import os
+
+from PIL import Image
+
+from sketch2photo.errors import SketchError
+from sketch2photo.sketch.clean import clean, flatten
+from sketch2photo.sketch.decode import MAX_PIXELS, SUFFIXES, Source, decode
+
+__all__ = ["MAX_PIXELS", "SUFFIXES", "Source", "prepare"]
+
+
+def prepare(source: Source, *, raw: bool = False) -> Image.Image:
+    """A new RGB image of `source`: upright, uncropped, at most 1024 px long, dark strokes on pure white.
+
+    Shading, filled areas and colour are kept. `raw` skips the cleaning and only decodes, as a photo needs.
+    Raises `SketchError`, with one line that names the file and the cause.
+    """
+    try:
+        image, reduction = decode(source)
+        return flatten(image, "white") if raw else clean(image, reduction)
+    except SketchError as error:
+        raise SketchError(f"{_name(source)} {error}") from error
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, Image.Image):
+        source = getattr(source, "filename", "") or "the image"
+    name = os.fsdecode(source)
+    return name if name and name.isprintable() else repr(name)

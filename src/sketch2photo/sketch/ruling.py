@@ -36,12 +36,13 @@ def _without_rules(ink: Planes, *, margin: bool) -> tuple[Planes, bool]:
     centres = rows[:, width // 2]
 
     pale = colours.mean(axis=1) < _DARKEST
-    ruled = pale & _evenly_spaced(centres, page=np.flatnonzero(depth.any(axis=1)))
+    regular = _evenly_spaced(centres, page=np.flatnonzero(depth.any(axis=1)))
+    ruled = bool(2 * np.sum(pale & regular) > np.sum(regular))
     red = pale & (colours[:, 0] < 0.8 * colours[:, 1]) & (abs(centres / height - 0.5) > 0.25)
     printed = list(zip(rows[red], colours[red], strict=True)) if margin else []
-    if ruled.any():
+    if ruled:
         # One colour for all, so that a stroke drawn along a rule still stands out from it.
-        printed += [(row, np.median(colours[ruled], axis=0)) for row in _continued(rows[ruled])]
+        printed += [(row, np.median(colours[regular], axis=0)) for row in _continued(rows[regular])]
 
     ink = ink.copy()
     for row, colour in printed:
@@ -50,7 +51,7 @@ def _without_rules(ink: Planes, *, margin: bool) -> tuple[Planes, bool]:
         drawn = scipy.ndimage.binary_dilation(drawn)
         # A stroke that crosses the rule is no ridge in this direction, so it stays whole.
         ink[at] = np.where(drawn, ink[at], (ink[at] - ridges[at]).clip(0))
-    return ink, bool(ruled.any())
+    return ink, ruled
 
 
 def _band(rows: np.ndarray, reach: int, height: int) -> tuple[slice, np.ndarray, np.ndarray]:

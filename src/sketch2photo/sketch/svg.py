@@ -9,11 +9,12 @@ import codecs
 import gzip
 import io
 import re
+import subprocess
+import sys
 from typing import BinaryIO
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-import resvg_py
 from PIL import Image
 
 from sketch2photo.errors import SketchError
@@ -21,11 +22,17 @@ from sketch2photo.errors import SketchError
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 200_000
 MAX_EMBEDDED_PIXELS = 64_000_000
+MAX_SECONDS = 30
 
 _GZIP = b"\x1f\x8b"
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _SIZE = re.compile(r"(?P<width>[\d.]+)(?P<unit>[a-z]*) (?P<height>[\d.]+)(?P=unit)")
 _EMBEDDED_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_RENDER = """
+import sys, resvg_py
+markup, side = sys.stdin.buffer.read().decode(), int(sys.argv[1])
+sys.stdout.buffer.write(resvg_py.svg_to_bytes(markup, width=side, height=side, dpi=96, skip_system_fonts=True))
+"""
 
 
 def may_start_with(head: bytes) -> bool:
@@ -43,8 +50,20 @@ def render(file: BinaryIO, longest: int) -> Image.Image:
         markup = ElementTree.tostring(root, encoding="unicode")
     except RecursionError as error:
         raise SketchError("is an SVG whose groups are nested too deeply; export it as PNG") from error
-    png = resvg_py.svg_to_bytes(markup, width=longest, height=longest, dpi=96, skip_system_fonts=True)
-    return Image.open(io.BytesIO(png), formats=["PNG"])
+    return Image.open(io.BytesIO(_rasterise(markup, longest)), formats=["PNG"])
+
+
+def _rasterise(markup: str, longest: int) -> bytes:
+    """PNG bytes, made in a child process: a small document can overflow resvg's stack, or keep it busy for hours."""
+    command = [sys.executable, "-P", "-c", _RENDER, str(longest)]
+    try:
+        child = subprocess.run(command, input=markup.encode(), capture_output=True, timeout=MAX_SECONDS, check=True)
+    except subprocess.TimeoutExpired as error:
+        raise SketchError(f"is an SVG that takes over {MAX_SECONDS} s to draw; export it as PNG") from error
+    except subprocess.CalledProcessError as error:
+        *_, cause = error.stderr.decode(errors="replace").strip().splitlines() or ["the renderer crashed"]
+        raise SketchError(f"is an SVG that cannot be drawn ({cause.split(': ')[-1]}); export it as PNG") from error
+    return child.stdout
 
 
 def _parse(file: BinaryIO) -> ElementTree.Element:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ class Job:
     sketch: Image.Image  # RGB, as `prepare` returns it
     class_name: str | None
     seed: int
+    sha256: str = ""  # of the sketch's file or, if it has none, of its pixels
+    path: Path | None = None
+
+    def variants(self, count: int) -> list[Job]:
+        return [replace(self, seed=self.seed + offset) for offset in range(count)]
 
 
 @dataclass(frozen=True)

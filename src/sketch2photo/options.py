@@ -1,6 +1,7 @@
 """Everything a user can ask of a picture, checked on creation. Imports nothing heavy."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,25 +13,30 @@ Preset = Literal["draft", "standard", "paper"]
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 MIN_SIZE, MAX_SIZE = 64, 2048
-MAX_STEPS = 100_000
+MAX_VQGAN_SIZE = 1024
+MAX_STEPS = 10_000
 MAX_SEED = 2**63 - 1
-MAX_TRIALS = 64
+MAX_TRIALS = 16
+MAX_VARIANTS = 32
+MAX_BATCH = 256
 MAX_TEXT = 1000  # characters; CLIP's own limit of 77 tokens is checked when the text is encoded
 MASKGIT_LAYERS = 24
 
 STEPS: dict[Method, dict[Preset, int]] = {
     "masksketch": {"draft": 64, "standard": 500, "paper": 500},
     "clip-vqgan": {"draft": 50, "standard": 200, "paper": 500},
-    "clip-layers": {"draft": 20, "standard": 60},
+    "clip-layers": {"draft": 16, "standard": 48},
 }
 SIZES: dict[Method, int] = {"masksketch": 256, "clip-vqgan": 256, "clip-layers": 512}
 
-STYLE_OPTIONS = {"style": "--style", "style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
+FOLDER_OPTIONS = {"style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
+STYLE_OPTIONS = {"style": "--style", **FOLDER_OPTIONS}
 MASKSKETCH_OPTIONS = {
     "layers": "--layers",
     "structure_share": "--lambda",
     "guidance": "--guidance",
     "mask_rates": "--mask-rates",
+    "mask_temperature": "--mask-temperature",
     "trials": "--trials",
 }
 
@@ -58,6 +64,7 @@ class Options:
     structure_share: float | None = None  # the paper's lambda
     guidance: tuple[float, ...] | None = None  # one scale a trial, repeated if there are more trials
     mask_rates: tuple[float, float] | None = None  # first step, last step
+    mask_temperature: float | None = None  # Gumbel noise on the choice of tokens to mask
     trials: int | None = None
 
     def __post_init__(self) -> None:
@@ -67,8 +74,16 @@ class Options:
 
     def resolved(self, method: Method) -> "Options":
         """These options for a concrete method, with its preset's size and steps filled in."""
-        checked = replace(self, method=method)
-        return replace(checked, size=self.size or SIZES[method], steps=self.steps or STEPS[method][self.preset])
+        chosen = replace(self, method=method)
+        return replace(chosen, size=chosen.longer_side, steps=chosen.step_count)
+
+    @property
+    def longer_side(self) -> int:
+        return self.size or SIZES[self.method]
+
+    @property
+    def step_count(self) -> int:
+        return self.steps or STEPS[self.method][self.preset]
 
     def given(self, group: dict[str, str]) -> list[str]:
         """The flags of those options in `group` that are set."""
@@ -77,8 +92,8 @@ class Options:
     def _normalise(self) -> None:
         """Let equal requests compare equal, however a caller or a JSON record spelled them."""
         converters: dict[str, Any] = {
-            "class_name": _tidy,
-            "style": _tidy,
+            "class_name": tidy,
+            "style": tidy,
             "style_from": Path,
             "sketch_style_from": Path,
             "layers": tuple,
@@ -97,6 +112,7 @@ class Options:
         _check_range("--seed", self.seed, 0, MAX_SEED)
         _check_range("--steps", self.steps, 1, MAX_STEPS)
         _check_range("--lambda", self.structure_share, 0.0, 1.0)
+        _check_range("--mask-temperature", self.mask_temperature, 0.0, 100.0)
         _check_range("--trials", self.trials, 1, MAX_TRIALS)
         for flag, values, low, high in (
             ("--layers", self.layers, 0, MASKGIT_LAYERS - 1),
@@ -125,12 +141,26 @@ class Options:
         elif self.method != "auto":
             if tuning:
                 raise UsageError(f"{tuning[0]} needs --method masksketch")
+            if self.method == "clip-vqgan" and (self.size or 0) > MAX_VQGAN_SIZE:
+                raise UsageError(f"clip-vqgan goes up to --size {MAX_VQGAN_SIZE}")
             if self.preset not in STEPS[self.method]:
                 raise UsageError(f"{self.method} has no {self.preset} preset; use standard, or name another --method")
 
 
-def _tidy(text: str) -> str | None:
-    return " ".join(text.split()) or None
+def check_backend(device: str, precision: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", device):
+        raise UsageError(f"--device must be auto, cpu, mps, cuda or cuda:N, not {device!r}")
+    _check_choice("--precision", precision, get_args(Precision))
+
+
+def check_variants(count: int, batch_size: int | None = None) -> None:
+    _check_range("-n", count, 1, MAX_VARIANTS)
+    _check_range("--batch-size", batch_size, 1, MAX_BATCH)
+
+
+def tidy(text: object) -> str | None:
+    """Text with single spaces and no stray bytes, or None if it is blank."""
+    return " ".join(str(text).encode(errors="replace").decode().split()) or None
 
 
 def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:

@@ -1,0 +1,47 @@
+"""ResNet-18 (He et al. 2016) as timm lays it out, with each batch norm folded into its convolution."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from sketch2photo.models.parts import State, assemble
+
+MEAN, STD = 0.45, 0.225  # ImageNet's, which differ little between channels
+
+
+class Block(nn.Module):
+    def __init__(self, before: int, after: int) -> None:
+        super().__init__()
+        stride = after // before
+        self.conv1, self.conv2 = nn.Conv2d(before, after, 3, stride, 1), nn.Conv2d(after, after, 3, 1, 1)
+        self.downsample = nn.Sequential(nn.Conv2d(before, after, 1, stride)) if stride > 1 else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.conv2(self.conv1(x).relu_()) + self.downsample(x)).relu_()
+
+
+class ResNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(3, 64, 7, 2, 3)
+        self.layer1, self.layer2, self.layer3, self.layer4 = (
+            nn.Sequential(Block(before, after), Block(after, after))
+            for before, after in ((64, 64), (64, 128), (128, 256), (256, 512))
+        )
+        self.fc = nn.Linear(512, 1000)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """RGB [B, 3, H, W] in [0, 1] to float32 ImageNet logits [B, 1000]."""
+        x = ((images - MEAN) / STD).to(self.conv1.weight.dtype, memory_format=torch.channels_last)
+        x = F.max_pool2d(self.conv1(x), 3, 2, 1).relu_()
+        return self.fc(self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean((2, 3))).float()
+
+
+def resnet(state: State) -> ResNet:
+    folded = {key: state[key] for key in ("fc.weight", "fc.bias")}
+    for norm in (key.removesuffix(".running_mean") for key in state if key.endswith(".running_mean")):
+        conv = norm.replace("bn", "conv").replace("downsample.1", "downsample.0")
+        scale = state[f"{norm}.weight"] * torch.rsqrt(state[f"{norm}.running_var"] + 1e-5)
+        folded[f"{conv}.weight"] = state[f"{conv}.weight"] * scale.view(-1, 1, 1, 1)
+        folded[f"{conv}.bias"] = state[f"{norm}.bias"] - state[f"{norm}.running_mean"] * scale
+    return assemble(ResNet, folded)

@@ -1,0 +1,74 @@
+"""The VQGAN of Esser et al. 2021, assembled from taming-transformers' encoder and decoder."""
+
+import io
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from taming.modules.diffusionmodules.model import Decoder, Encoder  # taming.models breaks on today's Lightning
+from torch import Tensor, nn
+
+from sketch2photo.models.parts import UpsampleConv, nearest_codes
+
+
+@dataclass(frozen=True)
+class VqganConfig:
+    codes: int = 16384
+    code_width: int = 256
+    latent_width: int = 256
+    width: int = 128
+    multipliers: tuple[int, ...] = (1, 1, 2, 2, 4)
+    blocks: int = 2
+
+    @property
+    def stride(self) -> int:
+        return 1 << (len(self.multipliers) - 1)
+
+    def taming_arguments(self) -> dict[str, Any]:
+        return {
+            "ch": self.width,
+            "ch_mult": self.multipliers,
+            "num_res_blocks": self.blocks,
+            "z_channels": self.latent_width,
+            "in_channels": 3,
+            "out_ch": 3,
+            "double_z": False,
+            # These two only say where attention goes: at the coarsest level. Any size of input works.
+            "resolution": self.stride,
+            "attn_resolutions": (1,),
+        }
+
+
+class Vqgan(nn.Module):
+    RENAMES: ClassVar = {"quantize.embedding.weight": "codebook", "upsample.conv": "upsample"}
+
+    def __init__(self, config: VqganConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = Encoder(**config.taming_arguments())
+        with redirect_stdout(io.StringIO()):  # it announces its latent's shape
+            self.decoder = Decoder(**config.taming_arguments())
+        for level in self.decoder.up[1:]:
+            level.upsample = UpsampleConv(level.upsample.conv.in_channels)
+        self.quant_conv = nn.Conv2d(config.latent_width, config.code_width, 1)
+        self.post_quant_conv = nn.Conv2d(config.code_width, config.latent_width, 1)
+        self.codebook = nn.Parameter(torch.empty(config.codes, config.code_width))
+
+    def encode(self, images: Tensor) -> Tensor:
+        """RGB [B, 3, H, W] in [-1, 1] to a float32 latent [B, D, h, w], not yet quantised."""
+        return self.quant_conv(self.encoder(_like(self.quant_conv, images))).float()
+
+    def quantize(self, latent: Tensor) -> Tensor:
+        """Each vector's nearest code, with the gradient passed straight through."""
+        codes = self.codebook[nearest_codes(latent.detach(), self.codebook)].movedim(-1, 1)
+        return latent + (codes - latent).detach()
+
+    def decode(self, latent: Tensor) -> Tensor:
+        """A latent [B, D, h, w] to float32 RGB [B, 3, H, W], roughly in [-1, 1] and not clipped."""
+        return self.decoder(self.post_quant_conv(_like(self.post_quant_conv, latent))).float()
+
+
+def _like(conv: nn.Conv2d, x: Tensor) -> Tensor:
+    """Channels last spares every convolution after it a reordering."""
+    return x.to(conv.weight.dtype, memory_format=torch.channels_last)

@@ -1,0 +1,1 @@
+"""Where each model comes from, and how its weights are fetched, checked, stored and loaded."""

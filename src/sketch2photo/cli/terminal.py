@@ -1,0 +1,62 @@
+"""What the commands share: results go to stdout, and everything else to stderr."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sketch2photo.errors import UsageError
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+FOLDERS, MACHINE = "Folders", "Machine"
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output. A sketch never is replaced.")]
+Raw = Annotated[bool | None, typer.Option("--raw", help="Take the input as it is, without cleaning it: for photos.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
+Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.", rich_help_panel=MACHINE)]
+Labels = Annotated[
+    Path | None, typer.Option(metavar="CSV", help="A table with the columns file and class.", rich_help_panel=FOLDERS)
+]
+ClassFromFolder = Annotated[
+    bool, typer.Option("--class-from-folder", help="A sketch's class is its subfolder's name.", rich_help_panel=FOLDERS)
+]
+
+
+def note(message: str) -> None:
+    """One line on stderr. A file's name can neither break the line nor steer the terminal."""
+    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
+    print(f"\r\033[K{line}" if sys.stderr.isatty() else line, file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    note(f"error: {message}")
+
+
+def show_path(path: Path) -> None:
+    """A path on stdout as the file system spells it, whatever the terminal's encoding."""
+    typer.echo(bytes(path))
+
+
+def progress_bar(total: float, unit: str, **settings: Any) -> "tqdm[Any]":
+    from tqdm import tqdm
+
+    layout = "{desc}{percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} " + unit + ", {remaining} left"
+    return tqdm(total=total, bar_format=layout, leave=False, mininterval=0.1 if sys.stderr.isatty() else 10, **settings)
+
+
+def numbers(flag: str, text: str | None, kind: type) -> tuple[Any, ...] | None:
+    """A comma-separated list."""
+    try:
+        return None if text is None else tuple(map(kind, text.replace(",", " ").split()))
+    except ValueError:
+        raise UsageError(f"{flag} takes numbers separated by commas, not {text!r}") from None
+
+
+def allow_large_images() -> None:
+    """Our own limit is higher than Pillow's, which is process-wide and so not the library's to move."""
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = None

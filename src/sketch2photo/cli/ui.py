@@ -1,0 +1,5 @@
+"""`ui`."""
+
+
+def ui() -> None:
+    """Draw in the browser and watch the photo appear."""

@@ -1,0 +1,1 @@
+"""Translating a folder: labels, resuming, sharing the work among ranks, and reporting."""

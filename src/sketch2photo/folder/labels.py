@@ -1,0 +1,114 @@
+"""The class of each sketch in a folder."""
+
+import csv
+import io
+import os
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sketch2photo.errors import SketchError, UsageError
+from sketch2photo.options import MAX_TEXT, tidy
+
+MAX_BYTES = 512 * 2**20
+HEADER_WITHIN = 20  # lines; a title or Excel's "sep=" may stand above the header
+
+
+def assign_classes(
+    folder: Path, sketches: Sequence[str], class_name: str | None, labels: Path | None, from_folder: bool
+) -> dict[str, str | None]:
+    if sum(map(bool, (class_name, labels, from_folder))) > 1:
+        raise UsageError("give only one of --class, --labels and --class-from-folder")
+    if labels:
+        return _from_table(folder, sketches, labels)
+    if not from_folder:
+        return dict.fromkeys(sketches, class_name)
+    if loose := next((sketch for sketch in sketches if "/" not in sketch), None):
+        raise SketchError(f"--class-from-folder needs every sketch in a subfolder, and {folder / loose} is in none")
+    return {sketch: tidy(sketch.split("/")[-2]) for sketch in sketches}
+
+
+def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, str | None]:
+    """Rows for files that are not in the folder are ignored; a sketch without a row is an error."""
+    known = _spellings(folder, sketches, path)
+    classes: dict[str, str | None] = {}
+    for line, file, class_name in _rows(path):
+        spelled = _normal(file)
+        matches = known.get(spelled) or known.get(spelled.casefold()) or set()
+        if len(matches) > 1:
+            raise SketchError(f"{path}, line {line}: {file!r} could be {' or '.join(sorted(matches)[:2])}")
+        for sketch in matches:
+            if (classes.setdefault(sketch, class_name) or "").casefold() != (class_name or "").casefold():
+                raise SketchError(f"{path}, line {line}: {sketch} is both {classes[sketch]!r} and {class_name!r}")
+    if missing := [sketch for sketch in sketches if sketch not in classes]:
+        others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise SketchError(f"{path} has no row for {missing[0]}{others}; a row with an empty class means no class")
+    return classes
+
+
+def _spellings(folder: Path, sketches: Sequence[str], table: Path) -> dict[str, set[str]]:
+    """The sketches that each way of writing a file's name could mean. An exact path outranks the looser ways."""
+    roots = [folder.resolve(), Path(os.path.relpath(folder, table.parent)), Path(folder.resolve().name)]
+    prefixes = [_normal(str(root)).casefold() + "/" for root in roots]
+    exact = {_normal(sketch): {sketch} for sketch in sketches}
+    paths: dict[str, set[str]] = defaultdict(set)
+    loose: dict[str, set[str]] = defaultdict(set)
+    for spelled, sketch in exact.items():
+        folded = spelled.casefold()
+        name = folded.rpartition("/")[2]
+        paths[folded] |= sketch
+        for way in (name, name.rpartition(".")[0], folded.rpartition(".")[0], *(p + folded for p in prefixes)):
+            loose[way] |= sketch
+    return loose | paths | exact
+
+
+def _normal(file: str) -> str:
+    return posixpath.normpath(unicodedata.normalize("NFC", file).strip().replace("\\", "/"))
+
+
+def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
+    """The line number, file and class of each row that names a file."""
+    lines = io.StringIO(_text(path), newline=None).readlines()
+    try:
+        start, delimiter, file_column, class_column = _header(lines, path)
+        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+        for row in reader:
+            file, class_name = (row[i].strip() if i < len(row) else "" for i in (file_column, class_column))
+            line = start + reader.line_num
+            if len(class_name) > MAX_TEXT:
+                raise SketchError(f"{path}, line {line}: the class is over {MAX_TEXT} characters long")
+            if file:
+                yield line, file, tidy(re.sub(r"^(\d+)[.,]0+$", r"\1", class_name))  # an index, saved as 340.0
+    except csv.Error as error:
+        raise SketchError(f"{path} is not a CSV file: {error}") from error
+
+
+def _header(lines: list[str], path: Path) -> tuple[int, str, int, int]:
+    """The line after the header, its delimiter, and its columns for the file and the class."""
+    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
+            class_header = next((name for name in ("classname", "class") if name in names), None)
+            if class_header and "file" in names:
+                if names.count("file") > 1 or names.count(class_header) > 1:
+                    raise SketchError(f"{path}, line {number}: two columns have the same name; rename one")
+                return number, delimiter, names.index("file"), names.index(class_header)
+    raise SketchError(f"{path} needs a header with the columns `file` and `class` (or `class_name`)")
+
+
+def _text(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SketchError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a table of labels")
+        text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    except OSError as error:
+        raise SketchError(f"cannot read {path}: {error.strerror}") from error
+    if text is None:
+        raise SketchError(f"{path} is not text that we can read; save it as CSV UTF-8")
+    return str(text)

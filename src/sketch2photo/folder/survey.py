@@ -1,0 +1,74 @@
+"""What a folder holds, and which of its results are already made. No model is needed."""
+
+import hashlib
+import os
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sketch2photo.errors import OutputError, SketchError, UsageError
+from sketch2photo.folder.labels import assign_classes
+from sketch2photo.listing import list_images
+from sketch2photo.naming import result_stems, sheet_path, variant_paths
+from sketch2photo.result import is_ours, is_result_of, read_record
+
+if TYPE_CHECKING:
+    from sketch2photo.plan import Plan
+
+_PNG_END = b"IEND\xaeB`\x82"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str  # the sketch's path inside the folder, with forward slashes
+    result: str  # likewise, of its first result inside the output folder
+    class_name: str | None
+
+    def seed(self, base: int) -> int:
+        """From `--seed` and the path alone, in 48 bits, which every JSON reader keeps exact."""
+        text = f"{base}:{unicodedata.normalize('NFC', self.name)}"
+        return int.from_bytes(hashlib.sha256(text.encode(errors="surrogateescape")).digest()[:6])
+
+
+def survey(
+    folder: Path, out: Path, class_name: str | None = None, labels: Path | None = None, class_from_folder: bool = False
+) -> list[Entry]:
+    """Every sketch under `folder`, in order, with its class and the name of its result."""
+    names = [name for name in list_images(folder, skip=out) if not is_ours(folder / name)]
+    if not names:
+        raise SketchError(f"{folder} holds only earlier results")
+    classes, stems = assign_classes(folder, names, class_name, labels, class_from_folder), result_stems(names)
+    return [Entry(name, f"{stems[name]}.png", classes[name]) for name in names]
+
+
+def check_apart(folder: Path, out: Path) -> None:
+    if folder.resolve().is_relative_to(out.resolve()):
+        raise UsageError(f"results in {out} could land on the sketches in {folder}; choose another output folder")
+
+
+def missing_results(entry: Entry, sha256: str, out: Path, plan: "Plan", variants: int, overwrite: bool) -> list[Path]:
+    """The files still to write for a sketch. Raises `OutputError` if other work is in the way."""
+    seed = entry.seed(plan.options.seed)
+    wanted = {
+        path: plan.settings(sha256, entry.class_name, seed + offset)
+        for offset, path in enumerate(variant_paths(out / entry.result, variants))
+    }
+    sheet = sheet_path(out / entry.result)
+    if variants > 1:
+        wanted[sheet] = {"sheet_of": wanted[out / entry.result]}
+    missing: list[Path] = []
+    for path, settings in wanted.items():
+        same = is_result_of(read_record(path), settings)
+        if not same and not overwrite and os.path.lexists(path):
+            raise OutputError(f"{path} was made from another sketch or with other settings; --overwrite replaces it")
+        if not (same and _whole(path)) or (path == sheet and missing):
+            missing.append(path)
+    return missing
+
+
+def _whole(png: Path) -> bool:
+    """Ours always are, but a copy from another machine may have been cut short."""
+    with png.open("rb") as file:
+        file.seek(-len(_PNG_END), os.SEEK_END)
+        return file.read() == _PNG_END

@@ -14,6 +14,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+bench: .venv/.installed  ## Each method beside its baseline; on a GPU, add ARGS=--compile
+	$(BIN)/python -m benchmarks.steps $(ARGS)
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 

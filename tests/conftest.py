@@ -7,6 +7,7 @@ import pytest
 import tiny
 import torch
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from sketch2photo import Translator
 from sketch2photo.cli import main
@@ -83,6 +84,21 @@ def cli(capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not chromium:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1366, "height": 900}) as context:
+        yield context.new_page()
 
 
 @pytest.fixture

@@ -1,8 +1,13 @@
 """The goldens' tiny models, and small helpers that several test files use."""
 
 import lzma
+from itertools import cycle
 from pathlib import Path
 
+import torch.nn.functional as F
+from PIL import Image
+
+from sketch2photo.models.clip import RESOLUTION, to_patches
 from sketch2photo.models.tokenizer import TokenizerConfig
 from sketch2photo.models.transformer import TransformerConfig
 from sketch2photo.models.vqgan import VqganConfig
@@ -19,6 +24,18 @@ FILES = {
     "torch": {"tokenizer": "tokenizer_tiny.ckpt", "transformer": "maskgit_tiny.ckpt", "vqgan": "taming_tiny.ckpt"},
     "flax": {"tokenizer": "tokenizer_tiny_checkpoint", "transformer": "maskgit_tiny_checkpoint"},
 }
+
+
+def sketch_folder(folder, *names):
+    """Small copies of the examples, in turn, under these names."""
+    for name, example in zip(names, cycle(sorted(EXAMPLES.glob("*.png")))):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.open(example).convert("RGB").reduce(4).save(folder / name)
+    return folder
+
+
+def clip_patches(images):
+    return to_patches(F.interpolate(images, RESOLUTION, mode="bilinear"))
 
 
 def unpack(folder):

@@ -5,15 +5,16 @@ import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import torch
 from torch import nn
 
 from sketch2photo.errors import UsageError
 from sketch2photo.options import Precision
-from sketch2photo.packed import pack_float, pack_int8, pack_linears
+from sketch2photo.packed import pack_float, pack_int8, pack_layers
 
+Arithmetic = Literal["fp32", "bf16", "int8", "int8 gradients"]
 M = TypeVar("M", bound=nn.Module)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,26 +26,25 @@ class Backend:
     compile: bool = False
 
     def __post_init__(self) -> None:
-        if self.precision == "int8" and not self._packs:
+        if self.precision == "int8" and not self.packs:
             raise UsageError("--precision int8 needs an x86 CPU, and does not combine with --compile")
 
-    def precision_for(self, *, proven: bool) -> Precision:
-        """What `auto` means for a network. A CPU cuts corners only where that was `proven` harmless on real weights."""
+    def precision_for(self, proven: Arithmetic = "fp32") -> Arithmetic:
+        """What `auto` means for a network. On a CPU, it is the cheapest that is `proven` harmless on real weights."""
         if self.precision != "auto":
             return self.precision
         if self.device.type == "cuda":
             return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-        if proven and self._packs:
-            return "bf16" if torch.cpu._is_avx512_bf16_supported() else "int8"
-        return "fp32"
+        return proven if self.packs else "fp32"
 
-    def tuned(self, model: M, precision: Precision) -> M:
+    def tuned(self, model: M, precision: Arithmetic) -> M:
         """A copy of `model` on the device, as fast as `precision` allows. The original is left as it is."""
         dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         shared = {id(p): nn.Parameter(p.to(self.device, dtype), requires_grad=False) for p in model.parameters()}
         model = copy.deepcopy(model, shared).to(memory_format=torch.channels_last)
-        if self._packs and (precision != "bf16" or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
-            pack_linears(model, pack_int8 if precision == "int8" else pack_float)
+        if self.packs and precision != "bf16":
+            forward = pack_int8 if precision == "int8" else pack_float
+            pack_layers(model, forward, pack_float if precision == "fp32" else pack_int8)
         return model
 
     def compiled(self, function: Function) -> Function:
@@ -55,7 +55,7 @@ class Backend:
         return cast(Function, torch.compile(function, mode=mode, dynamic=False))
 
     @property
-    def _packs(self) -> bool:
+    def packs(self) -> bool:
         x86 = platform.machine().lower() in ("x86_64", "amd64")
         return self.device.type == "cpu" and x86 and not self.compile
 

@@ -1,78 +1,108 @@
-"""Frozen linear layers for the CPU, with their weights laid out once for oneDNN's kernels.
+"""Frozen layers for x86 CPUs, with their weights laid out once for oneDNN's kernels.
 
-A plain matmul repacks its weights on every call, which at our batch sizes costs about as much as the arithmetic.
-These are the operators that torch.compile emits for frozen x86 models; calling them directly needs no compiler.
+A plain layer repacks its weights on every call, which at our batch sizes costs about as much as the arithmetic. Linear
+layers run as 1x1 convolutions, since on AVX2 only those kernels keep their packing. These are the operators that
+torch.compile emits for frozen models; calling them directly needs no compiler.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-Matmul = Callable[[Tensor], Tensor]
-Packer = Callable[[Tensor, Tensor | None], Matmul]
+Kernel = Callable[[Tensor], Tensor]  # a convolution that keeps the size, on channels-last [B, C, H, W]
+Packer = Callable[[Tensor, Tensor | None, torch.Size], Kernel]
+
+ONES = [1, 1]
+TWICE_SLOPE = 2 * (2 / torch.pi) ** 0.5
 
 
-def pack_float(weight: Tensor, bias: Tensor | None) -> Matmul:
-    """`x @ weight.T + bias`, in the weight's own type."""
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+def pack_float(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
+    padding = [side // 2 for side in weight.shape[2:]]
+    packed = torch.ops.mkldnn._reorder_convolution_weight(weight, padding, ONES, ONES, 1, shape)
+    return lambda x: torch.ops.mkldnn._convolution_pointwise(x, packed, bias, padding, ONES, ONES, 1, "none", [], "")
 
 
-def pack_int8(weight: Tensor, bias: Tensor | None) -> Matmul:
-    """`x @ weight.T + bias` in integers, with one scale for each token and one for each output."""
+def pack_int8(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
+    """For 1x1 weights: integers, with one scale for each token and one for each output."""
     # Weights get seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
-    scales = _row_peaks(weight) / 63
-    packed = torch.ops.onednn.qlinear_prepack((weight / scales).round_().to(torch.int8).contiguous(), None)
-    scales, zeros = scales.flatten(), torch.zeros(len(weight), dtype=torch.long)
+    scales = _peaks(weight[..., 0, 0]) / 63
+    levels = (weight[..., 0, 0] / scales).round_().to(torch.int8).contiguous()[..., None, None]
+    scales, zeros, geometry = scales.flatten(), torch.zeros(len(weight), dtype=torch.long), (ONES, [0, 0], ONES, 1)
+    packed = torch.ops.onednn.qconv_prepack(levels, scales, 1.0, 128, *geometry, shape)
+    arguments: tuple[Any, ...] = (1.0, 128, packed, scales, zeros, None, *geometry, 1.0, 0, torch.float32, "none", [], "")
 
-    def matmul(x: Tensor) -> Tensor:
-        step = _row_peaks(x) / 127
-        levels = (x / step).add_(128.5).to(torch.uint8)
-        y = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return y.mul_(step) if bias is None else torch.addcmul(bias, y, step, out=y)
+    def kernel(x: Tensor) -> Tensor:
+        tokens = x.movedim(1, -1)
+        step = _peaks(tokens) / 127
+        levels = (tokens * step.reciprocal()).add_(128.5).short().byte()  # three times faster by way of short
+        y = torch.ops.onednn.qconv_pointwise(levels.movedim(-1, 1), *arguments).movedim(1, -1)
+        return y.mul_(step).movedim(-1, 1) if bias is None else y.mul_(step).add_(bias).movedim(-1, 1)
 
-    return matmul
+    return kernel
 
 
-def _row_peaks(x: Tensor) -> Tensor:
+def _peaks(x: Tensor) -> Tensor:
     return torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_(min=1e-30)
 
 
-class PackedLinear(nn.Module):
-    """Takes the place of a frozen `nn.Linear`. Gradients reach its input through a second packed matmul."""
+class PackedConv(nn.Module):
+    """Takes the place of a frozen layer. Gradients reach its input through a second packed kernel."""
 
-    def __init__(self, linear: nn.Linear, pack: Packer) -> None:
+    def __init__(self, layer: nn.Conv2d | nn.Linear, forward: Packer, backward: Packer) -> None:
         super().__init__()
-        self._weight, self._pack = linear.weight.data, pack
-        self.matmul = pack(self._weight, linear.bias)
-
-    @cached_property
-    def transposed_matmul(self) -> Matmul:
-        weight = self.__dict__.pop("_weight")
-        return self._pack(weight.T, None)
+        weight = layer.weight.data if isinstance(layer, nn.Conv2d) else layer.weight.data[..., None, None]
+        self.weight = weight
+        # The best layout depends on the input's shape, and a loop alternates between at most two.
+        self.kernel = lru_cache(2)(partial(forward, weight, layer.bias))
+        self.transposed_kernel = lru_cache(1)(lambda shape: backward(_transposed(weight), None, shape))
 
     def forward(self, x: Tensor) -> Tensor:
-        return _Matmul.apply(x, self)
+        return _Convolve.apply(x, self)
 
 
-class _Matmul(torch.autograd.Function):
+class PackedLinear(PackedConv):
+    def forward(self, x: Tensor) -> Tensor:
+        row = x.reshape(1, 1, -1, x.shape[-1]).movedim(-1, 1)
+        return super().forward(row).movedim(1, -1).reshape(*x.shape[:-1], -1)
+
+
+class _Convolve(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, layer: PackedLinear) -> Tensor:
+    def forward(ctx: Any, x: Tensor, layer: PackedConv) -> Tensor:
         ctx.layer = layer
-        return layer.matmul(x.contiguous())
+        return layer.kernel(x.shape)(x.contiguous(memory_format=torch.channels_last))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        return ctx.layer.transposed_matmul(grad.contiguous()), None
+        return ctx.layer.transposed_kernel(grad.shape)(grad.contiguous(memory_format=torch.channels_last)), None
 
 
-def pack_linears(model: nn.Module, pack: Packer) -> None:
+class _TanhGelu(nn.Module):
+    """The same function by way of a sigmoid, which torch computes twice as fast as a tanh."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * (x * x).mul_(0.044715 * TWICE_SLOPE).add_(TWICE_SLOPE).mul_(x).sigmoid_()
+
+
+def pack_layers(model: nn.Module, forward: Packer, backward: Packer) -> None:
+    """Replace the linear layers, and the convolutions that keep their input's size, which stay in float32."""
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, PackedLinear(child, pack))
+            if type(child) is nn.Linear:
+                setattr(parent, name, PackedLinear(child, forward, backward))
+            elif type(child) is nn.GELU and child.approximate == "tanh":
+                # The erf form is faster still, and differs by much less than an int8 level.
+                setattr(parent, name, nn.GELU() if forward is pack_int8 else _TanhGelu())
+            elif type(child) is nn.Conv2d and _keeps_size(child):
+                setattr(parent, name, PackedConv(child, pack_float, pack_float))
+
+
+def _transposed(weight: Tensor) -> Tensor:
+    return (weight.flip(2, 3) if weight.shape[-1] > 1 else weight).transpose(0, 1)
+
+
+def _keeps_size(conv: nn.Conv2d) -> bool:
+    return conv.stride == (1, 1) and conv.padding == tuple(side // 2 for side in conv.kernel_size)

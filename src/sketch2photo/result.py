@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
@@ -74,6 +74,12 @@ def save_image(
     image: Image.Image, path: Path, record: Record | None, *, overwrite: bool, protect: Sequence[Path] = ()
 ) -> Path:
     kind = image_format(path)
+    with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
+        encode_image(image, scratch, kind, record)
+    return path
+
+
+def encode_image(image: Image.Image, into: Path | BinaryIO, kind: str, record: Record | None) -> None:
     arguments: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 95, "subsampling": 0}
     if record is not None:
         text = stamped(record)
@@ -83,9 +89,7 @@ def save_image(
         else:
             arguments["exif"] = Image.Exif()
             arguments["exif"][ExifTags.Base.ImageDescription] = text
-    with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
-        image.save(scratch, kind, **arguments)
-    return path
+    image.save(into, kind, **arguments)
 
 
 def stamped(record: Record) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from sketch2photo.allocator import reuse_memory
 from sketch2photo.cli.terminal import complain, note, progress_bar, show_path
 from sketch2photo.errors import UsageError
 from sketch2photo.files import check_writable
@@ -82,11 +83,11 @@ class Run:
         check_apart(folder, out)
         entries = survey(folder, out, self.options.class_name, labels, from_folder)
         check_classes(self.options, {entry.class_name for entry in entries})
+        translator = self._translator()
 
         from sketch2photo.folder.run import FolderRun
 
-        settings = {"variants": self.variants, "batch_size": batch_size, "overwrite": self.overwrite}
-        run = FolderRun(self._translator(), folder, out, entries, self.options, **settings)  # type: ignore[arg-type]
+        run = FolderRun(translator, folder, out, entries, self.options, self.variants, batch_size, self.overwrite)
         leader = run.rank.number == 0
         if leader:
             note(str(run.plan))
@@ -114,6 +115,8 @@ class Run:
         return output_paths(output, self.variants)
 
     def _translator(self) -> "Translator":
+        reuse_memory()
+
         from sketch2photo.translator import Translator
 
         return Translator(*self.backend)

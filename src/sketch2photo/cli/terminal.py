@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sketch2photo.errors import UsageError
+from sketch2photo.options import Precision
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -17,6 +18,9 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing o
 Raw = Annotated[bool | None, typer.Option("--raw", help="Take the input as it is, without cleaning it: for photos.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
 Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.", rich_help_panel=MACHINE)]
+PrecisionOption = Annotated[
+    Precision, typer.Option(metavar="P", help="auto, fp32, bf16 or int8.", rich_help_panel=MACHINE)
+]
 Labels = Annotated[
     Path | None, typer.Option(metavar="CSV", help="A table with the columns file and class.", rich_help_panel=FOLDERS)
 ]

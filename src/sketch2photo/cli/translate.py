@@ -14,12 +14,13 @@ from sketch2photo.cli.terminal import (
     Json,
     Labels,
     Overwrite,
+    PrecisionOption,
     Raw,
     allow_large_images,
     numbers,
 )
 from sketch2photo.errors import UsageError
-from sketch2photo.options import Method, Options, Precision, Preset, check_backend, check_variants
+from sketch2photo.options import Method, Options, Preset, check_backend, check_variants
 
 STYLES, MASKSKETCH = "Styles (the CLIP methods)", "MaskSketch"
 
@@ -67,7 +68,7 @@ def translate(
     class_from_folder: ClassFromFolder = False,
     batch_size: Annotated[int | None, _option("N", "Pictures made at once.", panel=FOLDERS)] = None,
     device: Device = "auto",
-    precision: Annotated[Precision, _option("P", "auto, fp32, bf16 or int8.", panel=MACHINE, default="auto")] = "auto",
+    precision: PrecisionOption = "auto",
     compile: Annotated[
         bool, Option("--compile", help="Use torch.compile, for long GPU runs.", rich_help_panel=MACHINE)
     ] = False,

@@ -1,5 +1,39 @@
 """`ui`."""
 
+import socket
+from importlib.util import find_spec
+from typing import Annotated
 
-def ui() -> None:
+from typer import Option
+
+from sketch2photo.cli.terminal import Device, PrecisionOption, allow_large_images, note
+from sketch2photo.errors import Sketch2PhotoError
+from sketch2photo.options import check_backend
+
+
+def ui(
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 7860,
+    device: Device = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
     """Draw in the browser and watch the photo appear."""
+    check_backend(device, precision)
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise Sketch2PhotoError("the page needs the ui extra: run `pip install '.[ui]'` in the project's folder")
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise Sketch2PhotoError(f"cannot use port {port}, which may be taken; choose another with --port") from error
+    with listener:
+        note("Loading the models.")
+
+        from sketch2photo.translator import Translator
+        from sketch2photo.ui.server import serve
+        from sketch2photo.ui.studio import Studio
+
+        allow_large_images()
+        studio = Studio(Translator(device, precision))
+        studio.warm_up()
+        note("Open this address in a browser. Ctrl-C ends the server.")
+        print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
+        serve(studio, listener)

@@ -14,39 +14,55 @@ from torch import Tensor
 from sketch2photo.clip_guided.silhouette import Mask, silhouette
 from sketch2photo.framing import INK, Square
 
-SIDE = 256  # of the subject's square; the lengths below are in its pixels
+SIDE = 256  # of the subject's square when we find its shape; the lengths below are in these pixels
+DETAIL = 2  # tones and colours are read this many times finer
 LIGHT, LIFT = 1.2, 0.25
 
 Array = NDArray[np.floating]
 
 
 class Drawing(NamedTuple):
-    """Maps [C, 256, 256] over the subject's square. Stacked for a batch, each gains a leading axis."""
+    """Maps [C, S, S] over the subject's square. Stacked for a batch, each gains a leading axis."""
 
-    alpha: Tensor  # where the subject hides the backdrop
-    shadow: Tensor  # that it casts on the backdrop
+    depth: Tensor  # the distance from the outline, positive inside
+    guessed: Tensor  # where no stroke is near
+    shadow: Tensor  # that the subject casts on the backdrop
     base: Tensor  # the subject's RGB logits before any step
     lines: Tensor  # pen strokes, without filled areas
     coloured: Tensor  # where the user chose the colour
+    focus: Tensor  # over the whole picture instead: how sharp the ground is, which is most at the subject's feet
 
 
-def read_drawing(sketch: Image.Image, square: Square, edge: float) -> Drawing:
-    """`edge` is how soft the subject's outline is."""
-    rgb = np.asarray(square.cut(sketch, SIDE), dtype=np.float32).transpose(2, 0, 1) / 255
-    ink = 1 - rgb.min(0)
+def read_drawing(sketch: Image.Image) -> tuple[Drawing, tuple[float, float, float]]:
+    """The maps, and the centre and half side of the whole picture, where the subject's square runs from -1 to 1."""
+    square = Square.around_subject(sketch)
+    x, y, half = sketch.width / 2 - square.x, sketch.height / 2 - square.y, max(sketch.size) / 2
+    x, y, half = x / square.half, y / square.half, half / square.half
+    cut = square.cut(sketch, SIDE * DETAIL)
+    ink = 1 - np.asarray(cut.reduce(DETAIL)).min(2) / 255
     drawn = ink > INK * min(1, ink.max())
     inside = silhouette(drawn)
-    brush = int(1.8 * _pen_width(drawn)) | 1
+
+    marks, lines, coloured = _marks(cut, _pen_width(drawn))
+    light = ndimage.zoom(LIFT + LIGHT * _cushion(inside), DETAIL, order=1)
+    depth = blur(ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside), 0.9)
+    guessed = blur((ndimage.distance_transform_edt(~drawn) / 8 - 0.3).clip(0, 1), 2)
+    rows = np.linspace(-1, 1, SIDE)[:, None]
+    feet = np.where(inside, rows, -1).max()
+    focus = 0.3 + 0.9 * np.exp(-4 * (y + half * rows - feet) ** 2).repeat(SIDE, 1)
+    maps = (depth, guessed, _contact_shadow(inside), light + marks, lines, coloured, focus)
+    return Drawing(*(torch.from_numpy(m).float().reshape(-1, *m.shape[-2:]) for m in maps)), (x, y, half)
+
+
+def _marks(cut: Image.Image, pen_width: float) -> tuple[Array, Array, Array]:
+    """The logits of filled areas and colours, the strokes, and where colour was chosen."""
+    rgb = np.asarray(cut, dtype=np.float32).transpose(2, 0, 1) / 255
+    ink, brush = 1 - rgb.min(0), int(1.8 * pen_width * DETAIL) | 1
     fills = ndimage.grey_opening(ink, brush)
-    coloured = _coloured(rgb, drawn & (fills < INK), brush)
+    coloured = _coloured(rgb, (ink > INK * ink.max()) & (fills < INK), brush)
     tone = (1 - rgb.mean(0)) * fills / np.maximum(ink, 1e-3)
     colour = logit(0.05 + 0.9 * rgb)
-    base = LIFT + LIGHT * _cushion(inside) - 2.4 * blur(tone, 0.7) + coloured * (colour - colour.mean(0))
-    # Where no stroke marks the outline, we only guessed it, so it fades.
-    guessed = (ndimage.distance_transform_edt(~drawn) / 8 - 0.3).clip(0, 1)
-    alpha = (1 - guessed) * blur(inside * 1.0, edge) + guessed * blur(inside * 1.0, 6)
-    maps = (alpha, _contact_shadow(inside), base, blur(ink - fills, 1), coloured)
-    return Drawing(*(torch.from_numpy(m).float().reshape(-1, SIDE, SIDE) for m in maps))
+    return coloured * (colour - colour.mean(0)) - 2.4 * blur(tone, 0.7), blur(ink - fills, 0.75 * DETAIL), coloured
 
 
 def _pen_width(drawn: Mask) -> float:

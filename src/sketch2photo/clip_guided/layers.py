@@ -23,7 +23,7 @@ def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
     targets = Targets(zoo, plan)
     for name in class_names:
         targets.check_text(name)
-    zoo.clip_critic(True)
+    zoo.clip_critic("int8")
     zoo.resnet()
 
 
@@ -35,7 +35,7 @@ def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list
 
     camera = Camera(Dice(seeds, "clip", device), CLIP_VIEWS, closest, wide_first=True)
     embeddings = torch.stack([target.embedding for target in targets]).to(device)
-    critics = [Critic(zoo.clip_critic(True), embeddings, camera.patches, partial(_equalised, CLIP_VIEWS))]
+    critics = [Critic(zoo.clip_critic("int8"), embeddings, camera.patches, partial(_equalised, CLIP_VIEWS))]
     if any(target.class_weight for target in targets):
         camera = Camera(Dice(seeds, "classifier", device), CLASSIFIER_VIEWS, closest, wide_first=False)
         classes = F.one_hot(torch.tensor([target.class_index for target in targets]), 1000).float().to(device)

@@ -24,7 +24,7 @@ class Pyramid:
         self._attention = {side: torch.ones(batch, 1, 8, 8, device=device) for side in gains if side >= 8}
 
     def collapse(self, finest: int) -> Tensor:
-        """RGB logits [B, 3, S, S] from the levels up to that side."""
+        """The sum [B, 3, S, S] of the levels up to that side, at that side. With no colour, it has one channel."""
         image = None
         for side, level in self._levels.items():
             if side <= finest:
@@ -34,7 +34,7 @@ class Pyramid:
                 )
                 image = shown if image is None else F.interpolate(image, side, mode="bilinear") + shown
         assert image is not None
-        return image
+        return image if image.shape[-1] == finest else F.interpolate(image, finest, mode="bilinear")
 
     @torch.no_grad()
     def step(self, rate: float, *, evenly: bool = False) -> None:

@@ -26,7 +26,10 @@ class Camera:
         """For CLIP: some patches [B * K, N, 3, 32, 32] of each view, mostly on the subject, and their places."""
         aims = self._aim(layers, progress)
         centres = _grid(aims, GRID).flatten(2, 3)  # [B, K, 49, 2]
-        preference = 2 * F.grid_sample(F.avg_pool2d(layers.matte[:, :1], 16), centres, align_corners=False)[:, 0]
+        preference = (
+            2
+            * F.grid_sample(F.adaptive_avg_pool2d(layers.matte[:, :1].detach(), 16), centres, align_corners=False)[:, 0]
+        )
         if self._wide:
             preference[:, -1] = 0
         gumbels = -(-self._dice.uniform(self._count, GRID**2).log()).log()
@@ -59,8 +62,8 @@ class Camera:
         """Pixels [B * K, N, 3, S, S] at `places` [B, K, N, S, S, 2], under random exposure and noise."""
         pixels = layers.sample(places.flatten(1, 3)).unflatten(2, places.shape[1:4]).movedim(1, 3)
         contrast, saturation, brightness, noise = self._dice.uniform(4, self._count, 1, 1, 1, 1).unbind(1)
-        # Views are a little more colourful than the canvas, so the critics ask less colour of it.
-        contrast, saturation = 0.85 + 0.3 * contrast, 0.85 + 0.6 * saturation
+        # Views have more contrast and colour than the canvas, so the critics ask less of either.
+        contrast, saturation = 1.05 + 0.3 * contrast, 0.95 + 0.6 * saturation
         level = 0.45 * (1 - contrast) + 0.1 * (brightness - 0.5)
         grey = torch.addcmul(level, pixels.mean(3, keepdim=True), contrast * (1 - saturation))
         self._shots += 1

@@ -62,7 +62,8 @@ class _Clamp(torch.autograd.Function):
 def paper_views(dice: Dice, image: Tensor, progress: float) -> tuple[Tensor]:
     """The whole picture [1, 3, H, W] under random colour, translation and cutout, as CLIP's patches."""
     brightness, saturation, contrast, *places = dice.uniform(7, VIEWS)[0]
-    fitted = F.interpolate(image, fit(image.shape[-2:], RESOLUTION), mode="bilinear", antialias=True)[0]  # type: ignore[arg-type]
+    size = fit((image.shape[-2], image.shape[-1]), RESOLUTION)
+    fitted = F.interpolate(image, size, mode="bilinear", antialias=True)[0]
     grey = fitted.mean(0, keepdim=True)
     parts = torch.stack([fitted - grey, (grey - grey.mean()).expand(3, -1, -1), torch.ones_like(fitted)])
     contrast = contrast + 0.5
@@ -86,7 +87,7 @@ def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
     for name in class_names:
         targets.check_text(name)
     zoo.vqgan()
-    zoo.clip_critic(False)
+    zoo.clip_critic("int8 gradients")
 
 
 def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list[Picture]:
@@ -104,7 +105,9 @@ def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list
         sketch = to_tensor(job.sketch, fit(job.sketch.size, options.longer_side, vqgan.config.stride))[None]
         canvas = LatentCanvas(vqgan, sketch.to(device), hold, zoo.backend.compiled(vqgan.decode))
         sample = partial(paper_views, Dice([job.seed], "views", device))
-        critic = Critic(zoo.clip_critic(False), targets.plain(job)[None].to(device), sample, lambda g: g / VIEWS)
+        critic = Critic(
+            zoo.clip_critic("int8 gradients"), targets.plain(job)[None].to(device), sample, lambda g: g / VIEWS
+        )
         preview = partial(pictures, canvas, fit(job.sketch.size, options.longer_side))
         for done in optimise(canvas, [critic], steps):
             on_step(Step(number * steps + done, len(jobs) * steps, preview))

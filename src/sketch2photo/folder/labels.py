@@ -9,12 +9,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sketch2photo.errors import SketchError, UsageError
 from sketch2photo.options import MAX_TEXT, tidy
 
 MAX_BYTES = 512 * 2**20
 HEADER_WITHIN = 20  # lines; a title or Excel's "sep=" may stand above the header
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    width: int
+    columns: tuple[int, int]  # of the file and the class
 
 
 def assign_classes(
@@ -73,11 +81,15 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
     """The line number, file and class of each row that names a file."""
     lines = io.StringIO(_text(path), newline=None).readlines()
     try:
-        start, delimiter, file_column, class_column = _header(lines, path)
-        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+        header = _header(lines, path)
+        reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
         for row in reader:
-            file, class_name = (row[i].strip() if i < len(row) else "" for i in (file_column, class_column))
-            line = start + reader.line_num
+            file, class_name = (row[i].strip() if i < len(row) else "" for i in header.columns)
+            line = header.line + reader.line_num
+            if "\n" in file or "\n" in class_name:
+                raise SketchError(f"{path}: a cell that ends on line {line} spans several lines; is a quote unclosed?")
+            if file and "".join(row[header.width :]).strip():
+                raise SketchError(f"{path}, line {line}: more cells than the header has; put quotes around the class")
             if len(class_name) > MAX_TEXT:
                 raise SketchError(f"{path}, line {line}: the class is over {MAX_TEXT} characters long")
             if file:
@@ -86,8 +98,7 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
         raise SketchError(f"{path} is not a CSV file: {error}") from error
 
 
-def _header(lines: list[str], path: Path) -> tuple[int, str, int, int]:
-    """The line after the header, its delimiter, and its columns for the file and the class."""
+def _header(lines: list[str], path: Path) -> _Header:
     for number, line in enumerate(lines[:HEADER_WITHIN], 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -96,8 +107,10 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, int, int]:
             if class_header and "file" in names:
                 if names.count("file") > 1 or names.count(class_header) > 1:
                     raise SketchError(f"{path}, line {number}: two columns have the same name; rename one")
-                return number, delimiter, names.index("file"), names.index(class_header)
-    raise SketchError(f"{path} needs a header with the columns `file` and `class` (or `class_name`)")
+                return _Header(number, delimiter, len(names), (names.index("file"), names.index(class_header)))
+    raise SketchError(
+        f"{path} needs a header with the columns `file` and `class` (or `class_name`); save it as CSV UTF-8"
+    )
 
 
 def _text(path: Path) -> str:

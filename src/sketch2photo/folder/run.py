@@ -14,7 +14,7 @@ from sketch2photo.files import check_writable, file_sha256
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.report import Outcome, Report, Summary
 from sketch2photo.folder.survey import Entry, check_apart, missing_results, survey
-from sketch2photo.job import Job, OnStep
+from sketch2photo.job import Job, OnStep, Step
 from sketch2photo.naming import sheet_path, variant_paths
 from sketch2photo.options import Options, check_variants
 from sketch2photo.plan import read_job
@@ -42,10 +42,9 @@ class FolderRun:
         out: Path,
         entries: Sequence[Entry],
         options: Options,
-        *,
-        variants: int = 1,
-        batch_size: int | None = None,
-        overwrite: bool = False,
+        variants: int,
+        batch_size: int | None,
+        overwrite: bool,
     ) -> None:
         check_variants(variants, batch_size)
         check_apart(folder, out)
@@ -77,11 +76,14 @@ class FolderRun:
             if self.rank.launched:
                 torch.set_num_threads(self.rank.cores())
             self._translator.load(self.plan, self._class_names)
-        done = 0
+        done = share = 0
+
+        def on_step(step: Step) -> None:
+            on_progress(done + share * step.done / step.total)
+
         with ThreadPoolExecutor(READERS) as pool:
             for batch, jobs in self._read_ahead(pool):
                 share = sum(bool(task.missing) for task in batch)
-                on_step: OnStep = lambda step: on_progress(done + share * step.done / step.total)  # noqa: B023, E731
                 for outcome in self._make(batch, jobs, pool, on_step):
                     self.outcomes.append(outcome)
                     if outcome.error:
@@ -94,12 +96,12 @@ class FolderRun:
         for entry in entries:
             try:
                 sha256 = file_sha256(self._folder / entry.name)
-                missing = missing_results(entry, sha256, self._out, self.plan, self._variants, overwrite)
+                missing, chosen = missing_results(entry, sha256, self._out, self.plan, self._variants, overwrite)
             except (SketchError, OutputError) as error:
                 self.outcomes.append(self._outcome(entry, "failed", error=str(error)))
                 continue
             if not missing:
-                self.outcomes.append(self._outcome(entry, "skipped", sha256))
+                self.outcomes.append(self._outcome(entry, "skipped", sha256, chosen_class=chosen))
             yield _Task(entry, sha256, tuple(missing))
 
     def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[Job | Sketch2PhotoError]]]:
@@ -133,7 +135,12 @@ class FolderRun:
         if not any(task.missing for task, _ in ready):
             return
         n = self._variants
-        results = self._translator.run(self.plan, [variant for _, job in ready for variant in job.variants(n)], on_step)
+        try:
+            results = self._translator.run(self.plan, [one for _, job in ready for one in job.variants(n)], on_step)
+        except Sketch2PhotoError as error:
+            failed = (task.entry for task, _ in ready if task.missing)
+            yield from (self._outcome(entry, "failed", error=f"{entry.name}: {error}") for entry in failed)
+            return
         made = [(task, results[i * n : (i + 1) * n]) for i, (task, _) in enumerate(ready) if task.missing]
         yield from pool.map(lambda pair: self._save(*pair), made)
 
@@ -172,8 +179,4 @@ def translate_folder(
     """Translate what is not yet translated. Under torchrun, only the last rank to finish gets the summary."""
     folder, out, wanted = Path(folder), Path(out), Options(**options)
     entries = survey(folder, out, wanted.class_name, Path(labels) if labels else None, class_from_folder)
-    translator = translator or Translator()
-    run = FolderRun(
-        translator, folder, out, entries, wanted, variants=variants, batch_size=batch_size, overwrite=overwrite
-    )
-    return run.run()
+    return FolderRun(translator or Translator(), folder, out, entries, wanted, variants, batch_size, overwrite).run()

@@ -47,8 +47,10 @@ def check_apart(folder: Path, out: Path) -> None:
         raise UsageError(f"results in {out} could land on the sketches in {folder}; choose another output folder")
 
 
-def missing_results(entry: Entry, sha256: str, out: Path, plan: "Plan", variants: int, overwrite: bool) -> list[Path]:
-    """The files still to write for a sketch. Raises `OutputError` if other work is in the way."""
+def missing_results(
+    entry: Entry, sha256: str, out: Path, plan: "Plan", variants: int, overwrite: bool
+) -> tuple[list[Path], str | None]:
+    """The files still to write, and the class chosen earlier. Raises `OutputError` if other work is in the way."""
     seed = entry.seed(plan.options.seed)
     wanted = {
         path: plan.settings(sha256, entry.class_name, seed + offset)
@@ -58,13 +60,14 @@ def missing_results(entry: Entry, sha256: str, out: Path, plan: "Plan", variants
     if variants > 1:
         wanted[sheet] = {"sheet_of": wanted[out / entry.result]}
     missing: list[Path] = []
+    records = {path: read_record(path) for path in wanted}
     for path, settings in wanted.items():
-        same = is_result_of(read_record(path), settings)
+        same = is_result_of(records[path], settings)
         if not same and not overwrite and os.path.lexists(path):
             raise OutputError(f"{path} was made from another sketch or with other settings; --overwrite replaces it")
         if not (same and _whole(path)) or (path == sheet and missing):
             missing.append(path)
-    return missing
+    return missing, (records[out / entry.result] or {}).get("chosen_class")
 
 
 def _whole(png: Path) -> bool:

@@ -38,8 +38,8 @@ def decode(
     other_classes, order, uniforms, gumbels = (torch.stack(rows).to(device) for rows in draws)
 
     classes = torch.tensor([[codes + trial.class_index] for trial in trials], device=device)
-    guidance = torch.tensor([trial.guidance for trial in trials], device=device)
-    guided_rows = guidance.nonzero()[:, 0]
+    guidance = torch.tensor([trial.guidance for trial in trials])
+    guidance, guided_rows = guidance.to(device), guidance.nonzero()[:, 0].to(device)
     guide = Guide(model.attention(torch.cat([classes, sketch_ids], 1), config.layers), config.score)
     logits_of, structure_of = compiled(guided_logits), compiled(structure_scores)
 

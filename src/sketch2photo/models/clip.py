@@ -20,6 +20,7 @@ PATCH = 32
 GRID = RESOLUTION // PATCH
 CONTEXT = 77
 HEAD_WIDTH = 64
+QUICK = 1.702  # QuickGELU is silu(QUICK x) / QUICK, and the inner factor is folded into the weights
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,19 @@ class Block(nn.Module):
         self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
-    def forward(self, x: Tensor, *, causal: bool = False, first_only: bool = False) -> Tensor:
+    def forward(self, x: Tensor, *, causal: bool = False, first_only: bool = False, steady: bool = False) -> Tensor:
         qkv = self.qkv(self.ln_1(x)).unflatten(-1, (3, -1, HEAD_WIDTH))
         q, k, v = qkv.permute(2, 0, 3, 1, 4).contiguous()  # [B, heads, N, d]
         if first_only:
             x, q = x[:, :1], q[:, :, :1]
         # With so few tokens the fused kernel gains nothing, and on a CPU its backward pass is ten times slower.
         logits = q @ k.mT * HEAD_WIDTH**-0.5
+        if steady:
+            logits = logits.detach()
         if causal:
             logits = logits + torch.full_like(logits, -torch.inf).triu(1)
         x = x + self.out((logits.softmax(-1) @ v).transpose(1, 2).flatten(2))
-        hidden = self.up(self.ln_2(x))
-        return x + self.down(hidden * torch.sigmoid(1.702 * hidden))  # QuickGELU
+        return x.add(self.down(F.silu(self.up(self.ln_2(x)))), alpha=1 / QUICK)
 
 
 class ImageTower(nn.Module):
@@ -66,7 +68,8 @@ class ImageTower(nn.Module):
     def forward(self, patches: Tensor, places: Tensor | None = None) -> Tensor:
         """RGB patches [B, N, 3, 32, 32] in [0, 1] to unit float32 embeddings [B, E].
 
-        The patches are all 49 in order, or any of them with their `places` [B, N] in the grid.
+        The patches are all 49 in order, or any of them with their `places` [B, N] in the grid. In that case gradients
+        take the attention as fixed, which makes them less noisy.
         """
         channels = [(channel - mean) / std for channel, mean, std in zip(patches.unbind(2), MEAN, STD, strict=True)]
         x = self.patches(torch.stack(channels, 2).flatten(2).to(self.proj.dtype))
@@ -74,7 +77,7 @@ class ImageTower(nn.Module):
         first = (self.class_embedding + self.positional_embedding[0]).expand(len(x), 1, -1)
         x = self.ln_pre(torch.cat([first, x], 1))
         for block in self.blocks:
-            x = block(x, first_only=block is self.blocks[-1])
+            x = block(x, first_only=block is self.blocks[-1], steady=places is not None)
         return F.normalize((self.ln_post(x[:, 0]) @ self.proj).float(), dim=-1)
 
 
@@ -117,6 +120,8 @@ def towers(state: State, config: ClipConfig) -> tuple[ImageTower, TextTower]:
     """Both towers over the tensors of an open_clip state dict."""
     state = renamed(state, _RENAMES)
     del state["logit_scale"]
+    folded = ("ln_2.weight", "ln_2.bias", "up.bias", "down.bias")
+    state |= {key: tensor * QUICK for key, tensor in state.items() if key.endswith(folded)}
     visual = {key.removeprefix("visual."): state.pop(key) for key in list(state) if key.startswith("visual.")}
     visual["patches.weight"] = visual["patches.weight"].flatten(1)
     return assemble(lambda: ImageTower(config), visual), assemble(lambda: TextTower(config), state)

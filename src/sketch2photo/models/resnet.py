@@ -1,5 +1,7 @@
 """ResNet-18 (He et al. 2016) as timm lays it out, with each batch norm folded into its convolution."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,6 +9,24 @@ from torch import Tensor, nn
 from sketch2photo.models.parts import State, assemble
 
 MEAN, STD = 0.45, 0.225  # ImageNet's, which differ little between channels
+STEEPNESS = 5
+
+
+def relu(x: Tensor) -> Tensor:
+    """With a sigmoid's slope in place of the step, gradients are smoother, and paint cleaner pictures."""
+    return _Relu.apply(x)
+
+
+class _Relu(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return x.relu()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        (x,) = ctx.saved_tensors
+        return grad * (x * (STEEPNESS * x.square().mean((1, 2, 3), keepdim=True).rsqrt())).sigmoid_()
 
 
 class Block(nn.Module):
@@ -17,7 +37,7 @@ class Block(nn.Module):
         self.downsample = nn.Sequential(nn.Conv2d(before, after, 1, stride)) if stride > 1 else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.conv2(self.conv1(x).relu_()) + self.downsample(x)).relu_()
+        return relu(self.conv2(relu(self.conv1(x))) + self.downsample(x))
 
 
 class ResNet(nn.Module):
@@ -33,7 +53,7 @@ class ResNet(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """RGB [B, 3, H, W] in [0, 1] to float32 ImageNet logits [B, 1000]."""
         x = ((images - MEAN) / STD).to(self.conv1.weight.dtype, memory_format=torch.channels_last)
-        x = F.max_pool2d(self.conv1(x), 3, 2, 1).relu_()
+        x = relu(F.max_pool2d(self.conv1(x), 3, 2, 1))
         return self.fc(self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean((2, 3))).float()
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
-from taming.modules.diffusionmodules.model import Decoder, Encoder  # taming.models breaks on today's Lightning
+import torch.nn.functional as F
+from taming.modules.diffusionmodules.model import Decoder, Encoder, ResnetBlock  # taming.models is broken today
 from torch import Tensor, nn
 
 from sketch2photo.models.parts import UpsampleConv, nearest_codes
@@ -40,6 +41,14 @@ class VqganConfig:
         }
 
 
+class _FusedBlock(ResnetBlock):  # type: ignore[misc]
+    """taming's block, with its `x * sigmoid(x)` as one operator."""
+
+    def forward(self, x: Tensor, time_embedding: None) -> Tensor:
+        h = self.conv2(F.silu(self.norm2(self.conv1(F.silu(self.norm1(x))))))
+        return h.add_(x if self.in_channels == self.out_channels else self.nin_shortcut(x))
+
+
 class Vqgan(nn.Module):
     RENAMES: ClassVar = {"quantize.embedding.weight": "codebook", "upsample.conv": "upsample"}
 
@@ -51,6 +60,9 @@ class Vqgan(nn.Module):
             self.decoder = Decoder(**config.taming_arguments())
         for level in self.decoder.up[1:]:
             level.upsample = UpsampleConv(level.upsample.conv.in_channels)
+        for block in self.decoder.modules():
+            if isinstance(block, ResnetBlock):
+                block.__class__ = _FusedBlock
         self.quant_conv = nn.Conv2d(config.latent_width, config.code_width, 1)
         self.post_quant_conv = nn.Conv2d(config.code_width, config.latent_width, 1)
         self.codebook = nn.Parameter(torch.empty(config.codes, config.code_width))

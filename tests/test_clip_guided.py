@@ -1,0 +1,148 @@
+"""The guidance loop, its two canvases and its targets."""
+
+import os
+import shutil
+from functools import partial
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import torch.nn.functional as F
+from PIL import Image, ImageDraw
+
+from sketch2photo import Options, Sketch2PhotoError, Translator, UsageError, prepare
+from sketch2photo.clip_guided.loop import Critic, optimise
+from sketch2photo.clip_guided.targets import Targets
+from sketch2photo.clip_guided.vqgan import VIEWS, LatentCanvas, paper_views
+from sketch2photo.clip_space import space
+from sketch2photo.dice import Dice
+from sketch2photo.embedder import Embedder
+from sketch2photo.models.vqgan import Vqgan
+from sketch2photo.pixels import to_tensor
+from sketch2photo.plan import read_job
+from sketch2photo.styles import embed_folder
+
+CPU = torch.device("cpu")
+
+
+def targets(translator, **options):
+    return Targets(translator.zoo, translator.plan(Options(**options)))
+
+
+def test_the_loss_falls_through_the_quantiser(tiny_weights, translator, zebra):
+    vqgan, tower = Translator("cpu").zoo.vqgan(), translator.zoo.clip_critic("int8")
+    target = targets(translator).plain(read_job(zebra, Options()))[None]
+    canvas = LatentCanvas(vqgan, to_tensor(prepare(zebra), (32, 32))[None], 0, vqgan.decode)
+
+    def whole_picture(image, progress=0):
+        return (tiny.clip_patches(image),)
+
+    def likeness():
+        return (tower(*whole_picture(canvas.pixels())) @ target.T).item()
+
+    before, codes = likeness(), vqgan.quantize(canvas.latent).detach()
+    list(optimise(canvas, [Critic(tower, target, whole_picture, lambda gradient: gradient)], 15))
+    assert likeness() > before + 0.02
+    assert not torch.allclose(vqgan.quantize(canvas.latent), codes, atol=1e-3)
+    low, high = vqgan.codebook.aminmax(dim=0)
+    assert torch.equal(canvas.latent.movedim(1, -1).clamp(low, high), canvas.latent.movedim(1, -1))
+
+
+def test_a_picture_that_is_not_numbers_is_never_written(tiny_weights, cli, zebra, monkeypatch):
+    decode = Vqgan.decode
+    monkeypatch.setattr(Vqgan, "decode", lambda vqgan, latent: decode(vqgan, latent) * torch.nan)
+    run = cli("translate", zebra, "--method", "clip-vqgan", "--steps", 1, "--size", 64, "--precision", "auto")
+    assert run.status == 1
+    assert "not numbers" in run.err
+    assert os.listdir(zebra.parent) == ["zebra.png"]
+
+
+def test_views_are_retried_in_smaller_chunks_with_the_same_gradient():
+    def network(views, most):
+        if len(views) > most:
+            raise torch.OutOfMemoryError
+        return views.flatten(1)[:, :5].sin()
+
+    views, target = paper_views(Dice([0], "views", CPU), torch.rand(1, 3, 48, 64), 0)[0], torch.rand(1, 5)
+    roomy, cramped, full = (Critic(partial(network, most=most), target, None, lambda g: g) for most in (VIEWS, 5, 0))
+    assert torch.equal(cramped.gradient(views), roomy.gradient(views))
+    assert cramped.chunk == 4
+    with pytest.raises(torch.OutOfMemoryError):
+        full.gradient(views)
+
+
+def test_the_plain_target_is_the_papers_arithmetic(translator, zebra):
+    job, clip = read_job(zebra, Options()), translator.zoo.clip()
+    content = clip.embed_sketch(job.sketch) - space().sketch_style
+    for options, style in (({}, space().photo_style), ({"style": "oil"}, clip.embed_texts("oil")[0])):
+        assert torch.allclose(targets(translator, **options).plain(job), F.normalize(content + style, dim=0))
+
+
+def test_a_source_style_of_the_sketch_itself_leaves_no_content(translator, zebra):
+    plain = targets(translator, sketch_style_from=zebra.parent).plain(read_job(zebra, Options()))
+    assert torch.allclose(plain, F.normalize(space().photo_style, dim=0), atol=1e-5)
+
+
+def test_a_subject_that_imagenet_lacks_borrows_no_lookalike(translator, zebra):
+    wanted = {name: read_job(zebra, Options(class_name=name)) for name in ("zebra", "a red sports car", "a unicorn")}
+    found = {name: targets(translator).layers(job) for name, job in wanted.items()}
+    assert (found["zebra"].class_index, found["zebra"].class_weight) == (340, 1)
+    assert found["a red sports car"].class_index == 817
+    assert found["a unicorn"].class_weight < 0.1 < found["a red sports car"].class_weight
+
+
+@pytest.mark.parametrize("option", ["class_name", "style"])
+def test_text_past_77_tokens_is_refused(translator, zebra, option):
+    with pytest.raises(UsageError, match="77 tokens"):
+        translator.translate(zebra, **{option: "very " * 80})
+
+
+def test_a_style_folder_is_cached_by_content(translator, tmp_path, monkeypatch):
+    folder, clip = tiny.sketch_folder(tmp_path / "style", "a.png", "b.png"), translator.zoo.clip()
+    first = embed_folder(clip, folder, sketches=False)
+    seen = []
+    monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: seen.append(image) or torch.zeros(512))
+    moved = shutil.move(folder, tmp_path / "moved")
+    assert torch.equal(embed_folder(clip, moved, sketches=False), first)
+    shutil.copy(tiny.EXAMPLES / "zebra.png", moved / "a.png")
+    assert torch.equal(embed_folder(clip, moved, sketches=False), torch.stack([torch.zeros(512), first[1]]))
+    assert len(seen) == 1
+
+
+def test_a_bad_image_in_a_style_folder_is_named(translator, zebra):
+    (zebra.parent / "broken.jpg").write_bytes(b"words")
+    with pytest.raises(Sketch2PhotoError, match=r"broken\.jpg is not an image"):
+        translator.translate(zebra, style_from=zebra.parent)
+
+
+def test_a_style_moves_the_picture_towards_it(translator, zebra):
+    clip, styles = translator.zoo.clip(), ("stained glass", "a pencil drawing")
+    pictures = [translator.translate(zebra, class_name="zebra", style=s, steps=10, size=256).image for s in styles]
+    similarity = torch.stack([clip.embed_image(picture) for picture in pictures]) @ clip.embed_texts(*styles).T
+    assert similarity.argmax(0).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("size", "box"), [((600, 200), (480, 20, 570, 110)), ((300, 500), (20, 330, 160, 470))])
+def test_a_small_coloured_subject_keeps_its_place_and_colour(translator, size, box):
+    sketch = Image.new("RGB", size, "white")
+    ImageDraw.Draw(sketch).ellipse(box, "#2040e0", "black", 3)
+    image = translator.translate(sketch, class_name="apple", steps=8, size=max(size)).image
+    red, green, blue = np.asarray(image, float).transpose(2, 0, 1)
+    painted, drawn = blue > 1.5 * np.maximum(red, green) + 15, np.asarray(sketch)[..., 0] < 128
+    assert image.size == size
+    assert (painted & drawn).sum() / (painted | drawn).sum() > 0.75
+
+
+def test_variants_differ_and_each_is_its_own_seeds_picture(zebra):
+    exact = partial(Translator("cpu", "fp32").variants, zebra, class_name="zebra", steps=4, size=96)
+    first, second, alone = (np.asarray(result.image, float) for result in (*exact(2), *exact(1, seed=1)))
+    assert np.abs(second - alone).mean() < 0.2 * np.abs(second - first).mean()
+
+
+def test_previews_change_nothing_and_a_callback_can_stop_the_work(translator, zebra):
+    run = partial(translator.translate, zebra, class_name="zebra", steps=3, size=96)
+    previews = []
+    assert run(on_step=lambda step: previews.extend(step.preview())).image == run().image == previews[-1]
+    with pytest.raises(ZeroDivisionError):
+        run(on_step=lambda step: 1 / 0)

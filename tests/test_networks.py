@@ -43,8 +43,8 @@ def test_patches_may_come_in_any_order_with_their_places(translator, image):
 def test_resnet_matches_timm(image):
     theirs = timm.create_model(RESNET.architecture).eval()
     theirs.load_state_dict(hub.read_tensors(RESNET))
-    expected = theirs((image - resnet.MEAN) / resnet.STD)
-    assert torch.allclose(resnet.resnet(hub.read_tensors(RESNET))(image), expected, atol=1e-3)
+    ours, expected = resnet.resnet(hub.read_tensors(RESNET)), theirs((image - resnet.MEAN) / resnet.STD)
+    assert torch.allclose(ours(image) @ ours.class_weights.T + theirs.fc.bias, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.02), ("int8", 0.04)])
@@ -68,7 +68,7 @@ def test_a_tuned_transformer_keeps_its_logits(tiny_part, precision, error):
 def test_packed_convolutions_keep_their_values_and_gradients(image):
     exact, x = resnet.resnet(hub.read_tensors(RESNET)), image[..., :128, :96].clone().requires_grad_()
     outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
-    gradients = [torch.autograd.grad(y[0, 340], x)[0] for y in outputs]
+    gradients = [torch.autograd.grad(y[0] @ exact.class_weights[340], x)[0] for y in outputs]
     for expected, found in (outputs, gradients):
         assert (found - expected).norm() < 0.02 * expected.norm()
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sketch2photo.backend import Arithmetic, Backend
 from sketch2photo.embedder import Embedder
-from sketch2photo.models.resnet import resnet
+from sketch2photo.models.resnet import ResNet, resnet
 from sketch2photo.styles import embed_folder
 from sketch2photo.weights import hub
 from sketch2photo.weights.catalogue import CLIP, CLIP_RN101, RESNET, VQGAN, Converted, OnHub, maskgit_for
@@ -52,7 +52,7 @@ class Zoo:
         return backend.compiled(backend.tuned(self.clip().image_tower, backend.precision_for(proven)))
 
     @_kept
-    def resnet(self) -> Callable[..., Tensor]:
+    def resnet(self) -> ResNet:
         backend = self.backend
         return backend.compiled(backend.tuned(self.read(RESNET), backend.precision_for()))
 

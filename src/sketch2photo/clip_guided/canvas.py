@@ -16,24 +16,26 @@ from torch import Tensor
 from sketch2photo.clip_guided.drawing import SIDE, Drawing, read_drawing
 from sketch2photo.clip_guided.pyramid import Gains, Pyramid
 from sketch2photo.job import fit
+from sketch2photo.options import Options
 from sketch2photo.pixels import to_image
 
 # Fine colour is what makes rainbow noise, and a backdrop with no fine detail reads as depth of field.
 # fmt: off
-SUBJECT: Gains = {2: (0.4, 0.7), 4: (0.5, 0.7), 8: (0.7, 0.6), 16: (0.9, 0.55), 32: (1, 0.45), 64: (1.05, 0.3),
+SUBJECT: Gains = {2: (0.5, 0.9), 4: (0.5, 0.5), 8: (0.6, 0.4), 16: (0.75, 0.4), 32: (0.9, 0.38), 64: (1, 0.3),
                   128: (0.85, 0.1), 256: (0.75, 0), 512: (0.7, 0), 1024: (0.5, 0)}
 # fmt: on
 OUTLINE: Gains = {8: (1, 0), 16: (1, 0), 32: (0.8, 0), 64: (0.5, 0), 128: (0.3, 0), 256: (0.15, 0)}
 GROUND: Gains = {32: (0.4, 0.1), 64: (0.55, 0.1), 128: (0.55, 0), 256: (0.5, 0), 512: (0.35, 0)}
-BACKDROP: Gains = {2: (0.65, 0.6), 4: (0.9, 0.7), 8: (1.05, 0.5), 16: (0.8, 0.27), 32: (0.35, 0.09), 64: (0.27, 0.04)}
+BACKDROP: Gains = {2: (0.65, 0.55), 4: (0.8, 0.5), 8: (0.9, 0.35), 16: (0.6, 0.2), 32: (0.25, 0.07), 64: (0.27, 0.04)}
 
 STAGES = {128: 0.0, 256: 0.25, 512: 0.6, 1024: 0.8}  # the progress at which each side joins in
 TRAVEL = 0.8  # the rate times the square root of the number of steps
 SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 4.0, 1024: 2.0}, 2.0
+STYLED_FOCUS = 1.0
 
 # By fidelity: 0, 0.5 and 1.
 REACH = (16.0, 8.0, 1.0)  # how far the outline may move, in pixels of the drawing
-FIRST_LINES, LAST_LINES = (0.6, 1.0, 2.0), (0.0, 0.4, 2.0)  # how dark the pen's lines are
+FIRST_LINES, LAST_LINES = (1.5, 3.0, 3.0), (0.0, 0.5, 2.0)  # how dark the pen's lines are
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,10 @@ class Layers:
 
 
 class LayersCanvas:
-    def __init__(
-        self, sketches: Sequence[Image.Image], size: int, fidelity: float, steps: int, device: torch.device
-    ) -> None:
+    def __init__(self, sketches: Sequence[Image.Image], options: Options, device: torch.device) -> None:
+        size, fidelity, self._styled = options.longer_side, options.fidelity, options.style or options.style_from
         self._sizes = [fit(sketch.size, size) for sketch in sketches]
-        self._rate, self._progress = TRAVEL / max(steps, 16) ** 0.5, 0.0
+        self._rate, self._progress = TRAVEL / max(options.step_count, 16) ** 0.5, 0.0
         dial = (REACH, FIRST_LINES, LAST_LINES)
         self._reach, *self._lines = (float(np.interp(fidelity, (0, 0.5, 1), values)) for values in dial)
         self.finest = min(side for side in STAGES if side >= min(max(size, SIDE), max(STAGES)))
@@ -84,8 +85,9 @@ class LayersCanvas:
         rate = self._rate * min(1, 2 * (1 - progress))
         for pyramid in (self._subject, self._outline):
             pyramid.step(rate)
-        for pyramid in (self._ground, self._backdrop):
-            pyramid.step(rate, evenly=True)
+        self._backdrop.step(rate, evenly=True)
+        # The ground starts slowly, or the subject would spread into it before it has found its own shape.
+        self._ground.step(rate * min(1, 2 * progress), evenly=True)
 
     @torch.no_grad()
     def pictures(self) -> list[Image.Image]:
@@ -110,13 +112,19 @@ class LayersCanvas:
         subject = painted + torch.add(drawing.base, drawing.lines, alpha=-lines)
 
         # The outline hardens as it settles. Where no stroke marks it, we only guessed it, so it stays soft.
-        depth = drawing.depth + self._reach * self._outline.collapse(side).tanh()
+        depth = drawing.depth + self._reach * drawing.slack * self._outline.collapse(side).tanh()
         alpha = (depth / (1.5 - 1.1 * progress + 3 * drawing.guessed)).sigmoid()
 
-        red, green, blue = self._backdrop.collapse(side).unbind(1)
-        green = green + 0.8 * ((red + blue) / 2 - green + 0.03).relu()  # the critics like magenta more than nature does
-        backdrop = torch.stack([red, green, blue], 1) + drawing.focus * self._ground.collapse(side)
+        # A style goes without the two habits of photos: little magenta, and depth of field.
+        backdrop, ground = self._backdrop.collapse(min(side, max(BACKDROP))), self._ground.collapse(side)
+        backdrop, focus = (backdrop, STYLED_FOCUS) if self._styled else (_less_magenta(backdrop), drawing.focus)
+        backdrop = F.interpolate(backdrop, side, mode="bilinear") + focus * ground
         return Layers(subject, backdrop, torch.cat([alpha, drawing.shadow], 1), self._frame)
+
+
+def _less_magenta(logits: Tensor) -> Tensor:
+    red, green, blue = logits.unbind(1)
+    return torch.stack([red, green + 0.8 * ((red + blue) / 2 - green + 0.03).relu(), blue], 1)
 
 
 def _roughness(logits: Tensor) -> Tensor:

@@ -25,6 +25,7 @@ class Drawing(NamedTuple):
     """Maps [C, S, S] over the subject's square. Stacked for a batch, each gains a leading axis."""
 
     depth: Tensor  # the distance from the outline, positive inside
+    slack: Tensor  # how freely the outline may move; thin parts have little, or they would break
     guessed: Tensor  # where no stroke is near
     shadow: Tensor  # that the subject casts on the backdrop
     base: Tensor  # the subject's RGB logits before any step
@@ -46,11 +47,12 @@ def read_drawing(sketch: Image.Image) -> tuple[Drawing, tuple[float, float, floa
     marks, lines, coloured = _marks(cut, _pen_width(drawn))
     light = ndimage.zoom(LIFT + LIGHT * _cushion(inside), DETAIL, order=1)
     depth = blur(ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside), 0.9)
+    slack = blur((ndimage.maximum_filter(depth, 25) / 16).clip(0.15, 1), 2)
     guessed = blur((ndimage.distance_transform_edt(~drawn) / 8 - 0.3).clip(0, 1), 2)
     rows = np.linspace(-1, 1, SIDE)[:, None]
     feet = np.where(inside, rows, -1).max()
     focus = 0.3 + 0.9 * np.exp(-4 * (y + half * rows - feet) ** 2).repeat(SIDE, 1)
-    maps = (depth, guessed, _contact_shadow(inside), light + marks, lines, coloured, focus)
+    maps = (depth, slack, guessed, _contact_shadow(inside), light + marks, lines, coloured, focus)
     return Drawing(*(torch.from_numpy(m).float().reshape(-1, *m.shape[-2:]) for m in maps)), (x, y, half)
 
 

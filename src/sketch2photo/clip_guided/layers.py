@@ -17,6 +17,7 @@ from sketch2photo.plan import Plan
 from sketch2photo.zoo import Zoo
 
 CLIP_VIEWS, CLASSIFIER_VIEWS = 3, 2
+STRESS = 0.6
 
 
 def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
@@ -30,7 +31,7 @@ def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
 def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list[Picture]:
     options, device, seeds = plan.options, zoo.backend.device, [job.seed for job in jobs]
     steps, targets = options.step_count, list(map(Targets(zoo, plan).layers, jobs))
-    canvas = LayersCanvas([job.sketch for job in jobs], options.longer_side, options.fidelity, steps, device)
+    canvas = LayersCanvas([job.sketch for job in jobs], options, device)
     closest = min(0.35, 128 / canvas.finest)  # near enough to see the finest level's pixels
 
     camera = Camera(Dice(seeds, "clip", device), CLIP_VIEWS, closest, wide_first=True)
@@ -38,7 +39,9 @@ def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list
     critics = [Critic(zoo.clip_critic("int8"), embeddings, camera.patches, partial(_equalised, CLIP_VIEWS))]
     if any(target.class_weight for target in targets):
         camera = Camera(Dice(seeds, "classifier", device), CLASSIFIER_VIEWS, closest, wide_first=False)
-        classes = F.one_hot(torch.tensor([target.class_index for target in targets]), 1000).float().to(device)
+        classes = zoo.resnet().class_weights[[target.class_index for target in targets]].float()
+        # Each seed stresses other features of the class, so that variants differ.
+        classes = classes * (STRESS * Dice(seeds, "features", device).normal(classes.shape[1])).exp()
         weights = torch.tensor([target.class_weight for target in targets], device=device)
         critics.append(Critic(zoo.resnet(), classes, camera.whole, partial(_equalised, CLASSIFIER_VIEWS), weights))
 

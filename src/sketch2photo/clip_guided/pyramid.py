@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 # Brightness, red against blue, and green against magenta, in about the proportions that photos vary in.
-TO_RGB = torch.tensor([[0.58, 0.58, 0.58], [0.42, 0, -0.42], [-0.09, 0.18, -0.09]])
+TO_RGB = torch.tensor([[0.58, 0.58, 0.58], [0.42, 0, -0.42], [-0.12, 0.24, -0.12]])
 MOMENTUM, DECAY = 0.7, 0.1
 
 Gains = Mapping[int, tuple[float, float]]  # a level's side -> how strongly it shows in brightness and in colour

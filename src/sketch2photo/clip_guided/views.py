@@ -10,7 +10,7 @@ from sketch2photo.models.clip import GRID, PATCH
 
 PATCHES = 16  # of CLIP's 49 in a view; a third of the work, at the scale that it was trained on
 CLASSIFIER_SIDE = 128
-FIRST_ZOOM, WIDEST = 0.8, 1.1  # a view's side, as a share of the subject's square
+FIRST_ZOOM, WIDEST = 0.95, 1.1  # a view's side, as a share of the subject's square
 FIRST_NOISE, LAST_NOISE = 0.4, 0.15
 
 

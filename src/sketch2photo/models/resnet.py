@@ -48,17 +48,17 @@ class ResNet(nn.Module):
             nn.Sequential(Block(before, after), Block(after, after))
             for before, after in ((64, 64), (64, 128), (128, 256), (256, 512))
         )
-        self.fc = nn.Linear(512, 1000)
+        self.class_weights = nn.Parameter(torch.empty(1000, 512))
 
     def forward(self, images: Tensor) -> Tensor:
-        """RGB [B, 3, H, W] in [0, 1] to float32 ImageNet logits [B, 1000]."""
+        """RGB [B, 3, H, W] in [0, 1] to float32 features [B, 512], which `class_weights` turn into ImageNet logits."""
         x = ((images - MEAN) / STD).to(self.conv1.weight.dtype, memory_format=torch.channels_last)
         x = relu(F.max_pool2d(self.conv1(x), 3, 2, 1))
-        return self.fc(self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean((2, 3))).float()
+        return self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean((2, 3)).float()
 
 
 def resnet(state: State) -> ResNet:
-    folded = {key: state[key] for key in ("fc.weight", "fc.bias")}
+    folded = {"class_weights": state["fc.weight"]}
     for norm in (key.removesuffix(".running_mean") for key in state if key.endswith(".running_mean")):
         conv = norm.replace("bn", "conv").replace("downsample.1", "downsample.0")
         scale = state[f"{norm}.weight"] * torch.rsqrt(state[f"{norm}.running_var"] + 1e-5)

@@ -12,8 +12,8 @@ from PIL import Image
 
 from benchmarks import baselines, meters
 from benchmarks.stand_ins import random_translator
-from sketch2photo.allocator import reuse_memory
 from sketch2photo.backend import Backend, choose_device
+from sketch2photo.memory import tune_memory
 
 SKETCH = Image.open(Path(__file__).parents[1] / "examples" / "zebra.png").resize((512, 512))
 CPU_STEPS = {"masksketch": 8, "clip-vqgan": 4, "clip-layers": 47}
@@ -46,7 +46,7 @@ def make_loop(method: str, contender: str, device: torch.device, compile: bool) 
 
 def measure(method: str, contender: str, device: torch.device, compile: bool) -> Measurement:
     if contender != "baseline":
-        reuse_memory()  # as the command does
+        tune_memory()  # as the command does
     loop = make_loop(method, contender, device, compile and contender != "baseline")
     steps = CPU_STEPS[method] if device.type == "cpu" else GPU_STEPS
     if compile or device.type != "cpu":

@@ -25,7 +25,7 @@ MASKGIT_LAYERS = 24
 STEPS: dict[Method, dict[Preset, int]] = {
     "masksketch": {"draft": 64, "standard": 500, "paper": 500},
     "clip-vqgan": {"draft": 50, "standard": 200, "paper": 500},
-    "clip-layers": {"draft": 16, "standard": 48},
+    "clip-layers": {"draft": 14, "standard": 48},
 }
 SIZES: dict[Method, int] = {"masksketch": 256, "clip-vqgan": 256, "clip-layers": 512}
 

@@ -32,7 +32,21 @@ def pack_int8(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
     levels = (weight[..., 0, 0] / scales).round_().to(torch.int8).contiguous()[..., None, None]
     scales, zeros, geometry = scales.flatten(), torch.zeros(len(weight), dtype=torch.long), (ONES, [0, 0], ONES, 1)
     packed = torch.ops.onednn.qconv_prepack(levels, scales, 1.0, 128, *geometry, shape)
-    arguments: tuple[Any, ...] = (1.0, 128, packed, scales, zeros, None, *geometry, 1.0, 0, torch.float32, "none", [], "")
+    arguments: tuple[Any, ...] = (
+        1.0,
+        128,
+        packed,
+        scales,
+        zeros,
+        None,
+        *geometry,
+        1.0,
+        0,
+        torch.float32,
+        "none",
+        [],
+        "",
+    )
 
     def kernel(x: Tensor) -> Tensor:
         tokens = x.movedim(1, -1)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from sketch2photo.allocator import reuse_memory
 from sketch2photo.cli.terminal import complain, note, progress_bar, show_path
 from sketch2photo.errors import UsageError
 from sketch2photo.files import check_writable
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.survey import check_apart, survey
 from sketch2photo.job import Step
+from sketch2photo.memory import tune_memory
 from sketch2photo.naming import beside, output_paths, sheet_path
 from sketch2photo.options import Options, Precision
 from sketch2photo.plan import check_classes, read_job
@@ -115,7 +115,7 @@ class Run:
         return output_paths(output, self.variants)
 
     def _translator(self) -> "Translator":
-        reuse_memory()
+        tune_memory()
 
         from sketch2photo.translator import Translator
 

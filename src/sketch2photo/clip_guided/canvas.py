@@ -21,16 +21,16 @@ from sketch2photo.pixels import to_image
 
 # Fine colour is what makes rainbow noise, and a backdrop with no fine detail reads as depth of field.
 # fmt: off
-SUBJECT: Gains = {2: (0.5, 0.9), 4: (0.5, 0.5), 8: (0.6, 0.4), 16: (0.75, 0.4), 32: (0.9, 0.38), 64: (1, 0.3),
-                  128: (0.85, 0.1), 256: (0.75, 0), 512: (0.7, 0), 1024: (0.5, 0)}
+SUBJECT: Gains = {2: (0.5, 0.9), 4: (0.5, 0.6), 8: (0.6, 0.55), 16: (0.75, 0.5), 32: (0.9, 0.4), 64: (1, 0.3),
+                  128: (0.8, 0.1), 256: (0.85, 0), 512: (0.9, 0), 1024: (0.9, 0)}
 # fmt: on
 OUTLINE: Gains = {8: (1, 0), 16: (1, 0), 32: (0.8, 0), 64: (0.5, 0), 128: (0.3, 0), 256: (0.15, 0)}
 GROUND: Gains = {32: (0.4, 0.1), 64: (0.55, 0.1), 128: (0.55, 0), 256: (0.5, 0), 512: (0.35, 0)}
 BACKDROP: Gains = {2: (0.65, 0.55), 4: (0.8, 0.5), 8: (0.9, 0.35), 16: (0.6, 0.2), 32: (0.25, 0.07), 64: (0.27, 0.04)}
 
-STAGES = {128: 0.0, 256: 0.25, 512: 0.6, 1024: 0.8}  # the progress at which each side joins in
+STAGES = {128: 0.0, 256: 0.2, 512: 0.45, 1024: 0.65}  # the progress at which each side joins in
 TRAVEL = 0.8  # the rate times the square root of the number of steps
-SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 4.0, 1024: 2.0}, 2.0
+SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 6.0, 1024: 3.0}, 2.0
 STYLED_FOCUS = 1.0
 
 # By fidelity: 0, 0.5 and 1.
@@ -46,6 +46,7 @@ class Layers:
     backdrop: Tensor  # [B, 3, s, s] logits, over the whole picture
     matte: Tensor  # [B, 2, S, S]: the subject's alpha, and its shadow
     frame: Tensor  # [B, 3]: the centre and half side of the square that holds the whole picture
+    backdrop_share: float = 1.0  # of its gradient that reaches the backdrop
 
     def sample(self, places: Tensor, mode: str = "bilinear") -> Tensor:
         """RGB [B, 3, H, W] in [0, 1] at `places` [B, H, W, 2]."""
@@ -53,6 +54,8 @@ class Layers:
         alpha, shadow = F.grid_sample(self.matte, places, align_corners=False).split(1, 1)
         subject = F.grid_sample(self.subject, places, mode, align_corners=False)
         backdrop = F.grid_sample(self.backdrop, (places - centre) / half, mode, "reflection", align_corners=False)
+        if self.backdrop_share < 1:
+            backdrop = torch.lerp(backdrop.detach(), backdrop, self.backdrop_share)
         return torch.lerp(backdrop.sigmoid() * (1 - 0.6 * shadow), subject.sigmoid(), alpha)
 
 
@@ -94,7 +97,9 @@ class LayersCanvas:
         """Each picture in its sketch's framing."""
         layers, images = self._layers(self._progress), []
         for index, (width, height) in enumerate(self._sizes):
-            one = Layers(*(tensor[index, None] for tensor in vars(layers).values()))
+            one = Layers(
+                *(tensor[index, None] for tensor in (layers.subject, layers.backdrop, layers.matte, layers.frame))
+            )
             x, y, half = one.frame[0].tolist()
             longest = max(width, height)
             shown = max(2, round(longest / half))  # the subject square's side in the picture

@@ -1,5 +1,7 @@
 """Random views of the layers canvas: whole and noisy at first, which settles the shape, then closer and cleaner."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,8 +12,9 @@ from sketch2photo.models.clip import GRID, PATCH
 
 PATCHES = 16  # of CLIP's 49 in a view; a third of the work, at the scale that it was trained on
 CLASSIFIER_SIDE = 128
+CLASSIFIER_BACKDROP = 0.4  # with a full say, it paints the subject's colours and parts there too
 FIRST_ZOOM, WIDEST = 0.95, 1.1  # a view's side, as a share of the subject's square
-FIRST_NOISE, LAST_NOISE = 0.4, 0.15
+FIRST_NOISE, LAST_NOISE = 0.4, 0.1
 
 
 class Camera:
@@ -41,7 +44,7 @@ class Camera:
     def whole(self, layers: Layers, progress: float) -> tuple[Tensor]:
         """For the classifier: views [B * K, 3, S, S]."""
         places = _grid(self._aim(layers, progress), CLASSIFIER_SIDE)[:, :, None]
-        return (self._shoot(layers, places, progress)[:, 0],)
+        return (self._shoot(replace(layers, backdrop_share=CLASSIFIER_BACKDROP), places, progress)[:, 0],)
 
     def _aim(self, layers: Layers, progress: float) -> Tensor:
         """Affine maps [B, K, 2, 3] from a view to the subject's square. The views span the range of zooms."""

@@ -30,20 +30,20 @@ def targets(translator, **options):
     return Targets(translator.zoo, translator.plan(Options(**options)))
 
 
-def test_the_loss_falls_through_the_quantiser(tiny_weights, translator, zebra):
-    vqgan, tower = Translator("cpu").zoo.vqgan(), translator.zoo.clip_critic("int8")
-    target = targets(translator).plain(read_job(zebra, Options()))[None]
-    canvas = LatentCanvas(vqgan, to_tensor(prepare(zebra), (32, 32))[None], 0, vqgan.decode)
+def test_the_loss_falls_through_the_quantiser(tiny_part, zebra):
+    vqgan = tiny_part("vqgan").build()
+    canvas, planted = (
+        LatentCanvas(vqgan, to_tensor(prepare(path), (32, 32))[None], 0, vqgan.decode)
+        for path in (zebra, tiny.EXAMPLES / "mushroom.png")
+    )
 
-    def whole_picture(image, progress=0):
-        return (tiny.clip_patches(image),)
+    def embed(image):
+        return F.normalize((image - image.mean()).flatten(1))
 
-    def likeness():
-        return (tower(*whole_picture(canvas.pixels())) @ target.T).item()
-
-    before, codes = likeness(), vqgan.quantize(canvas.latent).detach()
-    list(optimise(canvas, [Critic(tower, target, whole_picture, lambda gradient: gradient)], 15))
-    assert likeness() > before + 0.02
+    target, codes = embed(planted.pixels()).detach(), vqgan.quantize(canvas.latent).detach()
+    before = 1 - embed(canvas.pixels()) @ target.T
+    list(optimise(canvas, [Critic(embed, target, lambda image, progress: (image,), lambda gradient: gradient)], 100))
+    assert 1 - embed(canvas.pixels()) @ target.T < 0.8 * before
     assert not torch.allclose(vqgan.quantize(canvas.latent), codes, atol=1e-3)
     low, high = vqgan.codebook.aminmax(dim=0)
     assert torch.equal(canvas.latent.movedim(1, -1).clamp(low, high), canvas.latent.movedim(1, -1))
@@ -85,11 +85,13 @@ def test_a_source_style_of_the_sketch_itself_leaves_no_content(translator, zebra
 
 
 def test_a_subject_that_imagenet_lacks_borrows_no_lookalike(translator, zebra):
-    wanted = {name: read_job(zebra, Options(class_name=name)) for name in ("zebra", "a red sports car", "a unicorn")}
+    wanted = {
+        name: read_job(zebra, Options(class_name=name)) for name in ("zebra", "an old castle", "giraffe", "mouse")
+    }
     found = {name: targets(translator).layers(job) for name, job in wanted.items()}
     assert (found["zebra"].class_index, found["zebra"].class_weight) == (340, 1)
-    assert found["a red sports car"].class_index == 817
-    assert found["a unicorn"].class_weight < 0.1 < found["a red sports car"].class_weight
+    assert found["an old castle"].class_index == 483
+    assert found["giraffe"].class_weight == found["mouse"].class_weight == 0 < found["an old castle"].class_weight
 
 
 @pytest.mark.parametrize("option", ["class_name", "style"])

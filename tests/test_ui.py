@@ -94,7 +94,7 @@ def test_colours_eraser_undo_and_clear(studio):
     red, white = [0xD6, 0x2F, 0x26], [255] * 3
     studio.get_by_label("red", exact=True).check()
     draw(studio, (0.2, 0.5), (0.8, 0.5))
-    studio.get_by_text("Eraser").click()
+    studio.get_by_text("Eraser", exact=True).click()
     draw(studio, (0.5, 0.2), (0.5, 0.8))
     assert (colour_at(studio, 0.3, 0.5), colour_at(studio, 0.5, 0.5)) == (red, white)
     for button, colour in (("Undo", red), ("Clear", white), ("Undo", red)):

@@ -4,10 +4,8 @@ import lzma
 from itertools import cycle
 from pathlib import Path
 
-import torch.nn.functional as F
 from PIL import Image
 
-from sketch2photo.models.clip import RESOLUTION, to_patches
 from sketch2photo.models.tokenizer import TokenizerConfig
 from sketch2photo.models.transformer import TransformerConfig
 from sketch2photo.models.vqgan import VqganConfig
@@ -32,10 +30,6 @@ def sketch_folder(folder, *names):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         Image.open(example).convert("RGB").reduce(4).save(folder / name)
     return folder
-
-
-def clip_patches(images):
-    return to_patches(F.interpolate(images, RESOLUTION, mode="bilinear"))
 
 
 def unpack(folder):

@@ -49,8 +49,8 @@ EVERYDAY_WORDS: dict[str, Sequence[int]] = {
     "hamburger": [933], "mountain": [970], "toadstool": [992], "beach": [978],
 }
 
-# ImageNet's are a bird of prey and a computer's mouse, which a CLIP method must not assume.
-FALSE_FRIENDS = ("kite", "mouse")
+# ImageNet's are a bird of prey, a computer's mouse and a jack-o'-lantern, which a CLIP method must not assume.
+FALSE_FRIENDS = ("kite", "mouse", "pumpkin")
 
 # Things that people draw and ImageNet lacks. A CLIP method's guess at an unnamed sketch may be one of these.
 OTHER_SUBJECTS = (

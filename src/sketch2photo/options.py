@@ -160,7 +160,7 @@ def check_variants(count: int, batch_size: int | None = None) -> None:
 
 def tidy(text: object) -> str | None:
     """Text with single spaces and no stray bytes, or None if it is blank."""
-    return " ".join(str(text).encode(errors="replace").decode().split()) or None
+    return " ".join(str(text).encode(errors="replace").decode().replace("\0", " ").split()) or None
 
 
 def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:

@@ -30,7 +30,7 @@ class Drawing(NamedTuple):
     shadow: Tensor  # that the subject casts on the backdrop
     base: Tensor  # the subject's RGB logits before any step
     lines: Tensor  # pen strokes, without filled areas
-    coloured: Tensor  # where the user chose the colour
+    coloured: Tensor  # in and beside the colours that the user chose
     focus: Tensor  # over the whole picture instead: how sharp the ground is, which is most at the subject's feet
 
 
@@ -64,7 +64,9 @@ def _marks(cut: Image.Image, pen_width: float) -> tuple[Array, Array, Array]:
     coloured = _coloured(rgb, (ink > INK * ink.max()) & (fills < INK), brush)
     tone = (1 - rgb.mean(0)) * fills / np.maximum(ink, 1e-3)
     colour = logit(0.05 + 0.9 * rgb)
-    return coloured * (colour - colour.mean(0)) - 2.4 * blur(tone, 0.7), blur(ink - fills, 0.75 * DETAIL), coloured
+    marks = coloured * (colour - colour.mean(0)) - 2.4 * blur(tone, 0.7)
+    # Just beside a chosen colour, as in the white spots of a red cap, the critics would paint its opposite.
+    return marks, blur(ink - fills, 0.75 * DETAIL), blur(ndimage.maximum_filter(coloured, 13 * DETAIL), DETAIL)
 
 
 def _pen_width(drawn: Mask) -> float:

@@ -100,6 +100,6 @@ def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, f
     try:
         return space().closest_class(content, imagenet.resolve(name)).index, 1.0
     except UsageError:
-        # "A red sports car" may borrow the sports car's looks, but a giraffe must not borrow the zebra's.
+        # "An old castle" may borrow the castle's looks, but a giraffe must not borrow the zebra's.
         nearest, cosine = space().nearest_class(text)
-        return nearest.index, min(max((cosine - 0.5) / 0.25, 0.0), 1.0)
+        return nearest.index, min(max((cosine - 0.55) / 0.3, 0.0), 1.0)

@@ -114,14 +114,13 @@ def _header(lines: list[str], path: Path) -> _Header:
 
 
 def _text(path: Path) -> str:
-    from charset_normalizer import from_path
+    from ftfy import guess_bytes
 
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SketchError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a table of labels")
-        text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        return guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
     except OSError as error:
         raise SketchError(f"cannot read {path}: {error.strerror}") from error
-    if text is None:
-        raise SketchError(f"{path} is not text that we can read; save it as CSV UTF-8")
-    return str(text)
+    except UnicodeError as error:
+        raise SketchError(f"{path} is not text that we can read; save it as CSV UTF-8") from error

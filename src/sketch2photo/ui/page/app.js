@@ -51,7 +51,10 @@ function showPictures(pictures) {
 }
 
 function show(event, file) {
-  if (event.plan) say(event.plan);
+  if (event.plan) {
+    say(event.plan);
+    $("pictures").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
   if (event.progress) $("progress").value = event.progress;
   if (event.previews) {
     $("recipe").hidden = true;

@@ -34,8 +34,8 @@ SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 6.0, 1024: 3.0}, 2.0
 STYLED_FOCUS = 1.0
 
 # By fidelity: 0, 0.5 and 1.
-REACH = (16.0, 8.0, 1.0)  # how far the outline may move, in pixels of the drawing
-FIRST_LINES, LAST_LINES = (1.5, 3.0, 3.0), (0.0, 0.5, 2.0)  # how dark the pen's lines are
+REACH = (28.0, 8.0, 1.0)  # how far the outline may move, in pixels of the drawing
+FIRST_LINES, LAST_LINES = (1.0, 3.0, 3.0), (0.0, 0.5, 2.0)  # how dark the pen's lines are
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import math
 import resource
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
 
 Loop = Callable[[int, Callable[[], None]], object]
 
@@ -26,27 +27,29 @@ def seconds_a_step(loop: Loop, steps: int, device: torch.device) -> float:
     return (marks[-1] - marks[0]) / steps
 
 
+class _Counter(TorchDispatchMode):
+    """torch's own FlopCounterMode knows neither the packed kernels nor `autograd.grad` on a leaf."""
+
+    total = 0
+
+    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        out, packet = operator(*args, **kwargs or {}), operator.overloadpacket
+        if packet in flop_registry:
+            self.total += flop_registry[packet](*args, **kwargs or {}, out_val=out)
+        elif packet.__name__ == "_convolution_pointwise":
+            self.total += 2 * out.numel() * math.prod(args[1].shape[1:])
+        elif packet.__name__ == "qconv_pointwise":
+            self.total += 2 * out.numel() * args[0].shape[1]
+        elif packet.__name__ == "_scaled_dot_product_flash_attention_for_cpu":
+            self.total += 4 * args[0].numel() * args[1].shape[-2]
+        return out
+
+
 def operations_a_step(loop: Loop) -> int:
     """In matmuls, convolutions and attention, with a multiply and an add counted apart."""
-
-    def float_kernel(x: Sequence[int], weight: Sequence[int], *others: Any, out_shape: Sequence[int]) -> int:
-        return 2 * math.prod(out_shape) * math.prod(weight[1:])
-
-    def int8_kernel(x: Sequence[int], *others: Any, out_shape: Sequence[int]) -> int:
-        return 2 * math.prod(out_shape) * x[1]
-
-    def attention(q: Sequence[int], k: Sequence[int], *others: Any, **settings: Any) -> int:
-        return 4 * math.prod(q) * k[-2]
-
-    unknown = {torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: attention}
-    if torch.backends.mkldnn.is_available():
-        unknown |= {
-            torch.ops.mkldnn._convolution_pointwise: float_kernel,
-            torch.ops.onednn.qconv_pointwise: int8_kernel,
-        }
     totals: list[int] = []
-    with FlopCounterMode(display=False, custom_mapping=unknown) as counter:
-        loop(2, lambda: totals.append(counter.get_total_flops()))
+    with _Counter() as counter:
+        loop(2, lambda: totals.append(counter.total))
     return totals[1] - totals[0]
 
 

@@ -10,7 +10,7 @@ from sketch2photo import Translator
 from sketch2photo.sheets import contact_sheet
 
 EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parent / "images"
-STYLES = ("oil painting", "watercolour", "stained glass", "pencil drawing")
+STYLES = ("oil painting", "watercolour", "stained glass", "bronze sculpture")
 
 
 def in_rows(rows: list[list[Image.Image]], height: int = 300) -> Image.Image:

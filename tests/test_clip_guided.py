@@ -148,3 +148,23 @@ def test_previews_change_nothing_and_a_callback_can_stop_the_work(translator, ze
     assert run(on_step=lambda step: previews.extend(step.preview())).image == run().image == previews[-1]
     with pytest.raises(ZeroDivisionError):
         run(on_step=lambda step: 1 / 0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("size", "box", "raw"),
+    [
+        ((300, 300), (10, 150, 290, 152), False),  # a line
+        ((300, 300), (0, 0, 8, 8), False),  # a dot in the corner
+        ((960, 30), (5, 5, 950, 20), False),
+        ((16, 16), (4, 4, 11, 11), False),
+        ((64, 64), (0, 0, 64, 64), True),  # all black
+        ((64, 64), (99, 99, 99, 99), True),  # all white
+    ],
+)
+def test_odd_drawings_still_make_a_picture(translator, size, box, raw):
+    sketch = Image.new("RGB", size, "white")
+    ImageDraw.Draw(sketch).rectangle(box, "black")
+    image = translator.translate(sketch, raw=raw, steps=2, size=64).image
+    assert image.size == (64, 64 * size[1] // size[0])
+    assert np.asarray(image).std() > 0

@@ -1,5 +1,6 @@
 """The command line: a thin shell over the library. Heavy imports wait inside the commands, so that help is instant."""
 
+import os
 import sys
 
 import typer
@@ -30,6 +31,7 @@ def root(context: typer.Context, version: bool = typer.Option(False, "--version"
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when something failed and 2 on wrong usage."""
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # older torch lacks some of our operators on Apple GPUs
     try:
         status = app(arguments, prog_name="sketch2photo", standalone_mode=False)
     except typer.TyperException as error:

@@ -31,11 +31,10 @@ BACKDROP: Gains = {2: (0.65, 0.55), 4: (0.8, 0.5), 8: (0.9, 0.35), 16: (0.6, 0.2
 STAGES = {128: 0.0, 256: 0.2, 512: 0.45, 1024: 0.65}  # the progress at which each side joins in
 TRAVEL = 0.8  # the rate times the square root of the number of steps
 SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 6.0, 1024: 3.0}, 2.0
-STYLED_FOCUS = 1.0
 
 # By fidelity: 0, 0.5 and 1.
-REACH = (28.0, 8.0, 1.0)  # how far the outline may move, in pixels of the drawing
-FIRST_LINES, LAST_LINES = (1.0, 3.0, 3.0), (0.0, 0.5, 2.0)  # how dark the pen's lines are
+REACH = (16.0, 8.0, 0.0)  # how far the outline may move, in pixels of the drawing
+FIRST_LINES, LAST_LINES = (1.5, 3.0, 3.0), (0.0, 0.5, 4.5)  # how dark the pen's lines are
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,9 @@ class Layers:
     matte: Tensor  # [B, 2, S, S]: the subject's alpha, and its shadow
     frame: Tensor  # [B, 3]: the centre and half side of the square that holds the whole picture
     backdrop_share: float = 1.0  # of its gradient that reaches the backdrop
+
+    def picture(self, index: int) -> "Layers":
+        return Layers(*(tensor[index, None] for tensor in (self.subject, self.backdrop, self.matte, self.frame)))
 
     def sample(self, places: Tensor, mode: str = "bilinear") -> Tensor:
         """RGB [B, 3, H, W] in [0, 1] at `places` [B, H, W, 2]."""
@@ -97,9 +99,7 @@ class LayersCanvas:
         """Each picture in its sketch's framing."""
         layers, images = self._layers(self._progress), []
         for index, (width, height) in enumerate(self._sizes):
-            one = Layers(
-                *(tensor[index, None] for tensor in (layers.subject, layers.backdrop, layers.matte, layers.frame))
-            )
+            one = layers.picture(index)
             x, y, half = one.frame[0].tolist()
             longest = max(width, height)
             shown = max(2, round(longest / half))  # the subject square's side in the picture
@@ -113,6 +113,7 @@ class LayersCanvas:
         side = max(side for side in self._drawings if STAGES[side] <= progress)
         drawing, painted = self._drawings[side], self._subject.collapse(side)
         painted = torch.lerp(painted, painted.mean(1, keepdim=True), 0.8 * drawing.coloured)
+        painted = painted * (1 - 0.3 * drawing.coloured)  # strong highlights would bleach the user's colours
         lines = float(np.interp(progress, (0, 0.5), self._lines))
         subject = painted + torch.add(drawing.base, drawing.lines, alpha=-lines)
 
@@ -122,7 +123,7 @@ class LayersCanvas:
 
         # A style goes without the two habits of photos: little magenta, and depth of field.
         backdrop, ground = self._backdrop.collapse(min(side, max(BACKDROP))), self._ground.collapse(side)
-        backdrop, focus = (backdrop, STYLED_FOCUS) if self._styled else (_less_magenta(backdrop), drawing.focus)
+        backdrop, focus = (backdrop, 1.0) if self._styled else (_less_magenta(backdrop), drawing.focus)
         backdrop = F.interpolate(backdrop, side, mode="bilinear") + focus * ground
         return Layers(subject, backdrop, torch.cat([alpha, drawing.shadow], 1), self._frame)
 

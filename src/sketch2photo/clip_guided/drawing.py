@@ -64,7 +64,7 @@ def _marks(cut: Image.Image, pen_width: float) -> tuple[Array, Array, Array]:
     coloured = _coloured(rgb, (ink > INK * ink.max()) & (fills < INK), brush)
     tone = (1 - rgb.mean(0)) * fills / np.maximum(ink, 1e-3)
     colour = logit(0.05 + 0.9 * rgb)
-    marks = coloured * (colour - colour.mean(0)) - 2.4 * blur(tone, 0.7)
+    marks = 1.25 * coloured * (colour - colour.mean(0)) - 2.4 * blur(tone, 0.7)
     # Just beside a chosen colour, as in the white spots of a red cap, the critics would paint its opposite.
     return marks, blur(ink - fills, 0.75 * DETAIL), blur(ndimage.maximum_filter(coloured, 13 * DETAIL), DETAIL)
 

@@ -17,7 +17,7 @@ from sketch2photo.plan import Plan
 from sketch2photo.zoo import Zoo
 
 CLIP_VIEWS, CLASSIFIER_VIEWS = 3, 2
-STRESS = 0.6
+STRESS = 0.6  # the spread of the logarithm of a feature's weight
 
 
 def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
@@ -43,9 +43,7 @@ def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list
         # Each seed stresses other features of the class, so that variants differ.
         classes = classes * (STRESS * Dice(seeds, "features", device).normal(classes.shape[1])).exp()
         weights = torch.tensor([target.class_weight for target in targets], device=device)
-        # With a full say in the backdrop, the classifier lets the subject spill into it: more real, less faithful.
-        sample = partial(camera.whole, backdrop_share=max(0.4, 1 - 1.2 * options.fidelity))
-        critics.append(Critic(zoo.resnet(), classes, sample, partial(_equalised, CLASSIFIER_VIEWS), weights))
+        critics.append(Critic(zoo.resnet(), classes, camera.whole, partial(_equalised, CLASSIFIER_VIEWS), weights))
 
     for done in optimise(canvas, critics, steps):
         on_step(Step(done, steps, canvas.pictures))

@@ -25,8 +25,7 @@ MOODS = (  # each seed takes its own place between the two ends of each
 
 # The weights of the terms in the target of `clip-layers`.
 CONTENT, PHOTO_CONTENT, MOOD, AVOID = 2.0, 3.0, 1.2, 0.3
-PHRASE, FOLDER = 7.0, 3.0
-STYLED_CLASSIFIER = 0.15  # it knows only photos, so more would fight a style
+PHRASE, FOLDER = 9.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,9 @@ class Targets:
         target = CONTENT * content + space().photo_style + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
         index, weight = _classifier_target(job.class_name or name, content, texts[0])
         if self._phrase:
-            target, weight = target + PHRASE * (texts[2] - photo_text), weight * STYLED_CLASSIFIER
+            target, weight = target + PHRASE * (texts[2] - photo_text), 0  # the classifier knows only photos
         elif self._folder is not None:
-            target, weight = target + FOLDER * (self._folder - space().photo_style), weight * STYLED_CLASSIFIER
+            target, weight = target + FOLDER * (self._folder - space().photo_style), 0
         else:
             target = F.normalize(target + MOOD * self._mood(job.seed), dim=0)
             target = target - AVOID * self._clip.embed_texts(*NOT_PHOTOS).mean(0)

@@ -48,7 +48,8 @@ class Layers:
     backdrop_share: float = 1.0  # of its gradient that reaches the backdrop
 
     def picture(self, index: int) -> "Layers":
-        return Layers(*(tensor[index, None] for tensor in (self.subject, self.backdrop, self.matte, self.frame)))
+        one = slice(index, index + 1)
+        return Layers(self.subject[one], self.backdrop[one], self.matte[one], self.frame[one])
 
     def sample(self, places: Tensor, mode: str = "bilinear") -> Tensor:
         """RGB [B, 3, H, W] in [0, 1] at `places` [B, H, W, 2]."""

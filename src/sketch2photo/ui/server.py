@@ -78,12 +78,14 @@ async def _translate(studio: Studio, request: Request) -> Response:
     loop = asyncio.get_running_loop()
 
     def report(event: Event | None) -> None:
-        loop.call_soon_threadsafe(events.put_nowait, event)
+        if not order.stopped.is_set():  # by then the server may have closed its loop
+            loop.call_soon_threadsafe(events.put_nowait, event)
+
+    order = Order(_file_name(request), job.variants(variants), options, report)
 
     async def lines() -> AsyncIterator[str]:
-        order = Order(_file_name(request), job.variants(variants), options, report)
         work = studio.submit(order)
-        work.add_done_callback(lambda _: order.stopped.is_set() or report(None))
+        work.add_done_callback(lambda _: report(None))
         try:
             while event := await events.get():
                 yield json.dumps(event) + "\n"

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from sketch2photo import prepare
+from sketch2photo import prepare, winograd
 from sketch2photo.backend import Backend
 from sketch2photo.clip_guided.vqgan import paper_views
 from sketch2photo.dice import Dice
@@ -71,6 +71,18 @@ def test_packed_convolutions_keep_their_values_and_gradients(image):
     gradients = [torch.autograd.grad(y[0] @ exact.class_weights[340], x)[0] for y in outputs]
     for expected, found in (outputs, gradients):
         assert (found - expected).norm() < 0.02 * expected.norm()
+
+
+@pytest.mark.parametrize("shape", [(1, 128, 32, 32), (2, 128, 37, 130), (1, 128, 1, 2100)])
+def test_winograd_convolutions_keep_their_values_and_gradients(shape):
+    torch.manual_seed(0)
+    exact = nn.Sequential(nn.Conv2d(128, 160, 3, padding=1)).requires_grad_(False)
+    x = torch.randn(shape, requires_grad=True)
+    assert winograd.pays(exact[0].weight, x.shape)
+    outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
+    gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
+    for expected, found in (outputs, gradients):
+        assert torch.allclose(found, expected, atol=1e-4)
 
 
 def test_int8_gradients_of_real_clip_point_the_same_way(translator, image):

@@ -5,6 +5,7 @@ layers run as 1x1 convolutions, since on AVX2 only those kernels keep their pack
 torch.compile emits for frozen models; calling them directly needs no compiler.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -12,14 +13,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sketch2photo import winograd
+
 Kernel = Callable[[Tensor], Tensor]  # a convolution that keeps the size, on channels-last [B, C, H, W]
 Packer = Callable[[Tensor, Tensor | None, torch.Size], Kernel]
 
 ONES = [1, 1]
-TWICE_SLOPE = 2 * (2 / torch.pi) ** 0.5
+GELU_SLOPE = -2 * math.sqrt(2 / math.pi) / math.log(2)
 
 
 def pack_float(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
+    if winograd.pays(weight, shape):
+        return winograd.convolution(weight, bias)
     padding = [side // 2 for side in weight.shape[2:]]
     packed = torch.ops.mkldnn._reorder_convolution_weight(weight, padding, ONES, ONES, 1, shape)
     return lambda x: torch.ops.mkldnn._convolution_pointwise(x, packed, bias, padding, ONES, ONES, 1, "none", [], "")
@@ -32,28 +37,15 @@ def pack_int8(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
     levels = (weight[..., 0, 0] / scales).round_().to(torch.int8).contiguous()[..., None, None]
     scales, zeros, geometry = scales.flatten(), torch.zeros(len(weight), dtype=torch.long), (ONES, [0, 0], ONES, 1)
     packed = torch.ops.onednn.qconv_prepack(levels, scales, 1.0, 128, *geometry, shape)
-    arguments: tuple[Any, ...] = (
-        1.0,
-        128,
-        packed,
-        scales,
-        zeros,
-        None,
-        *geometry,
-        1.0,
-        0,
-        torch.float32,
-        "none",
-        [],
-        "",
-    )
+    arguments: Any = (1.0, 128, packed, scales, zeros, None, *geometry, 1.0, 0, torch.float32, "none", [], "")
+    middle = torch.full(weight.shape[1:2], 128.5)  # addcmul is vectorised for a row, but not for a second scalar
 
     def kernel(x: Tensor) -> Tensor:
         tokens = x.movedim(1, -1)
         step = _peaks(tokens) / 127
-        levels = (tokens * step.reciprocal()).add_(128.5).short().byte()  # three times faster by way of short
+        levels = torch.addcmul(middle, tokens, step.reciprocal()).short().byte()  # three times faster by way of short
         y = torch.ops.onednn.qconv_pointwise(levels.movedim(-1, 1), *arguments).movedim(1, -1)
-        return y.mul_(step).movedim(-1, 1) if bias is None else y.mul_(step).add_(bias).movedim(-1, 1)
+        return (y.mul_(step) if bias is None else torch.addcmul(bias, y, step, out=y)).movedim(-1, 1)
 
     return kernel
 
@@ -95,10 +87,11 @@ class _Convolve(torch.autograd.Function):
 
 
 class _TanhGelu(nn.Module):
-    """The same function by way of a sigmoid, which torch computes twice as fast as a tanh."""
+    """The same function by way of a power of two, which torch computes six times as fast as a tanh."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * (x * x).mul_(0.044715 * TWICE_SLOPE).add_(TWICE_SLOPE).mul_(x).sigmoid_()
+        exponent = torch.addcmul(x.new_full(x.shape[-1:], GELU_SLOPE), x, x, value=0.044715 * GELU_SLOPE).mul_(x)
+        return torch.div(x, exponent.exp2_().add_(1), out=exponent)
 
 
 def pack_layers(model: nn.Module, forward: Packer, backward: Packer) -> None:

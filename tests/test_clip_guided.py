@@ -94,6 +94,11 @@ def test_a_subject_that_imagenet_lacks_borrows_no_lookalike(translator, zebra):
     assert found["giraffe"].class_weight == found["mouse"].class_weight == 0 < found["an old castle"].class_weight
 
 
+@pytest.mark.parametrize(("name", "indices"), [("A white cat", range(281, 286)), ("red fox", [277])])
+def test_a_colour_does_not_change_the_species(translator, zebra, name, indices):
+    assert targets(translator).layers(read_job(zebra, Options(class_name=name))).class_index in indices
+
+
 @pytest.mark.parametrize("option", ["class_name", "style"])
 def test_text_past_77_tokens_is_refused(translator, zebra, option):
     with pytest.raises(UsageError, match="77 tokens"):
@@ -129,7 +134,7 @@ def test_a_style_moves_the_picture_towards_it(translator, zebra):
 def test_a_small_coloured_subject_keeps_its_place_and_colour(translator, size, box):
     sketch = Image.new("RGB", size, "white")
     ImageDraw.Draw(sketch).ellipse(box, "#2040e0", "black", 3)
-    image = translator.translate(sketch, class_name="apple", steps=8, size=max(size)).image
+    image = translator.translate(sketch, class_name="apple", seed=1, steps=8, size=max(size)).image
     red, green, blue = np.asarray(image, float).transpose(2, 0, 1)
     painted, drawn = blue > 1.5 * np.maximum(red, green) + 15, np.asarray(sketch)[..., 0] < 128
     assert image.size == size
@@ -140,6 +145,16 @@ def test_variants_differ_and_each_is_its_own_seeds_picture(zebra):
     exact = partial(Translator("cpu", "fp32").variants, zebra, class_name="zebra", steps=4, size=96)
     first, second, alone = (np.asarray(result.image, float) for result in (*exact(2), *exact(1, seed=1)))
     assert np.abs(second - alone).mean() < 0.2 * np.abs(second - first).mean()
+
+
+def test_a_seed_colours_the_subject_unless_the_class_names_a_colour(translator):
+    def redness(class_name, seed):
+        image = translator.translate(tiny.EXAMPLES / "teapot.png", class_name=class_name, seed=seed, steps=8).image
+        red, _, blue = image.resize((5, 5), Image.Resampling.BOX).getpixel((2, 2))
+        return red - blue
+
+    assert redness("teapot", 1) > redness("teapot", 2) + 40
+    assert redness("a blue teapot", 1) < -40
 
 
 def test_previews_change_nothing_and_a_callback_can_stop_the_work(translator, zebra):

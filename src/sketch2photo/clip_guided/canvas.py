@@ -14,8 +14,9 @@ from PIL import Image
 from torch import Tensor
 
 from sketch2photo.clip_guided.drawing import SIDE, Drawing, read_drawing
+from sketch2photo.clip_guided.looks import look_for
 from sketch2photo.clip_guided.pyramid import Gains, Pyramid
-from sketch2photo.job import fit
+from sketch2photo.job import Job, fit
 from sketch2photo.options import Options
 from sketch2photo.pixels import to_image
 
@@ -63,15 +64,17 @@ class Layers:
 
 
 class LayersCanvas:
-    def __init__(self, sketches: Sequence[Image.Image], options: Options, device: torch.device) -> None:
-        size, fidelity, self._styled = options.longer_side, options.fidelity, options.style or options.style_from
+    def __init__(self, jobs: Sequence[Job], options: Options, device: torch.device) -> None:
+        size, fidelity, self._styled = options.longer_side, options.fidelity, bool(options.style or options.style_from)
+        sketches, looks = [job.sketch for job in jobs], [look_for(j.seed, j.class_name, self._styled) for j in jobs]
         self._sizes = [fit(sketch.size, size) for sketch in sketches]
         self._rate, self._progress = TRAVEL / max(options.step_count, 16) ** 0.5, 0.0
         dial = (REACH, FIRST_LINES, LAST_LINES)
         self._reach, *self._lines = (float(np.interp(fidelity, (0, 0.5, 1), values)) for values in dial)
         self.finest = min(side for side in STAGES if side >= min(max(size, SIDE), max(STAGES)))
 
-        drawings, frames = zip(*map(read_drawing, sketches), strict=True)
+        drawings, frames = zip(*map(read_drawing, sketches, (look.subject for look in looks)), strict=True)
+        self._wash = torch.tensor([(look.sky, look.ground) for look in looks], device=device).mT[..., None]
         self._frame = torch.tensor(frames, device=device)
         stacked = [torch.stack(maps).to(device) for maps in zip(*drawings, strict=True)]
         self._drawings = {s: Drawing(*(_resized(m, s) for m in stacked)) for s in STAGES if s <= self.finest}
@@ -124,6 +127,7 @@ class LayersCanvas:
 
         # A style goes without the two habits of photos: little magenta, and depth of field.
         backdrop, ground = self._backdrop.collapse(min(side, max(BACKDROP))), self._ground.collapse(side)
+        backdrop = backdrop + F.interpolate(self._wash, (backdrop.shape[2], 1), mode="bilinear")
         backdrop, focus = (backdrop, 1.0) if self._styled else (_less_magenta(backdrop), drawing.focus)
         backdrop = F.interpolate(backdrop, side, mode="bilinear") + focus * ground
         return Layers(subject, backdrop, torch.cat([alpha, drawing.shadow], 1), self._frame)

@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter as blur
 from scipy.special import logit
 from torch import Tensor
 
+from sketch2photo.clip_guided.looks import Tint
 from sketch2photo.clip_guided.silhouette import Mask, silhouette
 from sketch2photo.framing import INK, Square
 
@@ -34,7 +35,7 @@ class Drawing(NamedTuple):
     focus: Tensor  # over the whole picture instead: how sharp the ground is, which is most at the subject's feet
 
 
-def read_drawing(sketch: Image.Image) -> tuple[Drawing, tuple[float, float, float]]:
+def read_drawing(sketch: Image.Image, undercoat: Tint) -> tuple[Drawing, tuple[float, float, float]]:
     """The maps, and the centre and half side of the whole picture, where the subject's square runs from -1 to 1."""
     square = Square.around_subject(sketch)
     x, y, half = sketch.width / 2 - square.x, sketch.height / 2 - square.y, max(sketch.size) / 2
@@ -46,13 +47,14 @@ def read_drawing(sketch: Image.Image) -> tuple[Drawing, tuple[float, float, floa
 
     marks, lines, coloured = _marks(cut, _pen_width(drawn))
     light = ndimage.zoom(LIFT + LIGHT * _cushion(inside), DETAIL, order=1)
+    base = light + marks + np.multiply.outer(undercoat, 1 - coloured)
     depth = blur(ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside), 0.9)
     slack = blur((ndimage.maximum_filter(depth, 25) / 16).clip(0.15, 1), 2)
     guessed = blur((ndimage.distance_transform_edt(~drawn) / 8 - 0.3).clip(0, 1), 2)
     rows = np.linspace(-1, 1, SIDE)[:, None]
     feet = np.where(inside, rows, -1).max()
     focus = 0.3 + 0.9 * np.exp(-4 * (y + half * rows - feet) ** 2).repeat(SIDE, 1)
-    maps = (depth, slack, guessed, _contact_shadow(inside), light + marks, lines, coloured, focus)
+    maps = (depth, slack, guessed, _contact_shadow(inside), base, lines, coloured, focus)
     return Drawing(*(torch.from_numpy(m).float().reshape(-1, *m.shape[-2:]) for m in maps)), (x, y, half)
 
 

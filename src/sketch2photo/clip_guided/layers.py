@@ -31,7 +31,7 @@ def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
 def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list[Picture]:
     options, device, seeds = plan.options, zoo.backend.device, [job.seed for job in jobs]
     steps, targets = options.step_count, list(map(Targets(zoo, plan).layers, jobs))
-    canvas = LayersCanvas([job.sketch for job in jobs], options, device)
+    canvas = LayersCanvas(jobs, options, device)
     closest = min(0.35, 128 / canvas.finest)  # near enough to see the finest level's pixels
 
     camera = Camera(Dice(seeds, "clip", device), CLIP_VIEWS, closest, wide_first=True)

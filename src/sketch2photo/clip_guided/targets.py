@@ -1,14 +1,14 @@
 """What CLIP should see. A domain's style is its mean embedding, and an image's content is what is left without it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from sketch2photo import imagenet
+from sketch2photo.clip_guided.looks import without_colours
 from sketch2photo.clip_space import PROMPT, space
-from sketch2photo.dice import generator_for
 from sketch2photo.errors import UsageError
 from sketch2photo.everyday import FALSE_FRIENDS
 from sketch2photo.job import Job
@@ -16,15 +16,9 @@ from sketch2photo.plan import Plan
 from sketch2photo.zoo import Zoo
 
 NOT_PHOTOS = ("a blurry painting", "a 3d render, cartoon clipart", "an illustration, digital art")
-MOODS = (  # each seed takes its own place between the two ends of each
-    ("a photo on a sunny day", "a photo on an overcast day"),
-    ("a bright high-key photo, white", "a dark low-key photo, black"),
-    ("a photo taken outdoors, green", "a photo taken indoors, brown"),
-    ("a plain, smooth, simple thing", "an ornate, weathered, old thing"),
-)
 
 # The weights of the terms in the target of `clip-layers`.
-CONTENT, PHOTO_CONTENT, MOOD, AVOID = 2.0, 3.0, 1.2, 0.3
+CONTENT, PHOTO_CONTENT, AVOID = 2.0, 3.0, 0.3
 PHRASE, FOLDER = 9.0, 5.0
 
 
@@ -74,13 +68,8 @@ class Targets:
         elif self._folder is not None:
             target, weight = target + FOLDER * (self._folder - space().photo_style), 0
         else:
-            target = F.normalize(target + MOOD * self._mood(job.seed), dim=0)
-            target = target - AVOID * self._clip.embed_texts(*NOT_PHOTOS).mean(0)
+            target = F.normalize(target, dim=0) - AVOID * self._clip.embed_texts(*NOT_PHOTOS).mean(0)
         return LayersTarget(target, index, weight, None if job.class_name else name)
-
-    def _mood(self, seed: int) -> Tensor:
-        one_end, other_end = (self._clip.embed_texts(*ends) for ends in zip(*MOODS, strict=True))
-        return (2 * torch.rand(len(MOODS), generator=generator_for(seed, "mood")) - 1) @ (other_end - one_end)
 
     def _content(self, job: Job) -> Tensor:
         return self._clip.embed_sketch(job.sketch) - self._source
@@ -94,11 +83,12 @@ class Targets:
 
 
 def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, float]:
-    if name.casefold() in FALSE_FRIENDS:
-        return 0, 0.0
-    try:
-        return space().closest_class(content, imagenet.resolve(name)).index, 1.0
-    except UsageError:
-        # "An old castle" may borrow the castle's looks, but a giraffe must not borrow the zebra's.
-        nearest, cosine = space().nearest_class(text)
-        return nearest.index, min(max((cosine - 0.55) / 0.3, 0.0), 1.0)
+    # A red fox is a class, but a white cat is a cat, though its text is nearest to the white wolf's.
+    for spelling in (name, without_colours(name)):
+        if spelling.casefold() in FALSE_FRIENDS:
+            return 0, 0.0
+        with suppress(UsageError):
+            return space().closest_class(content, imagenet.resolve(spelling)).index, 1.0
+    # "An old castle" may borrow the castle's looks, but a giraffe must not borrow the zebra's.
+    nearest, cosine = space().nearest_class(text)
+    return nearest.index, min(max((cosine - 0.55) / 0.3, 0.0), 1.0)

@@ -81,6 +81,11 @@ class Options:
     def longer_side(self) -> int:
         return self.size or SIZES[self.method]
 
+    def dial(self, loose: float, default: float, faithful: float) -> float:
+        """A setting at this fidelity, given its values at 0, 0.5 and 1."""
+        end = loose if self.fidelity < 0.5 else faithful
+        return default + (end - default) * abs(2 * self.fidelity - 1)
+
     @property
     def step_count(self) -> int:
         return self.steps or STEPS[self.method][self.preset]

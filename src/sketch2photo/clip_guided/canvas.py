@@ -14,9 +14,9 @@ from PIL import Image
 from torch import Tensor
 
 from sketch2photo.clip_guided.drawing import SIDE, Drawing, read_drawing
-from sketch2photo.clip_guided.looks import look_for
+from sketch2photo.clip_guided.looks import Look
 from sketch2photo.clip_guided.pyramid import Gains, Pyramid
-from sketch2photo.job import Job, fit
+from sketch2photo.job import fit
 from sketch2photo.options import Options
 from sketch2photo.pixels import to_image
 
@@ -33,9 +33,9 @@ STAGES = {128: 0.0, 256: 0.2, 512: 0.45, 1024: 0.65}  # the progress at which ea
 TRAVEL = 0.8  # the rate times the square root of the number of steps
 SMOOTHING, BACKDROP_SMOOTHING = {128: 8.0, 256: 8.0, 512: 6.0, 1024: 3.0}, 2.0
 
-# By fidelity: 0, 0.5 and 1.
-REACH = (16.0, 8.0, 0.0)  # how far the outline may move, in pixels of the drawing
-FIRST_LINES, LAST_LINES = (1.5, 3.0, 3.0), (0.0, 0.5, 4.5)  # how dark the pen's lines are
+# Triples are by fidelity: 0, 0.5 and 1.
+REACH = (10.0, 8.0, 0.0)  # how far the outline may move, in pixels of the drawing
+FIRST_LINES, LAST_LINES = 3.0, (0.0, 0.5, 5.0)  # how dark the pen's lines are
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,13 @@ class Layers:
 
 
 class LayersCanvas:
-    def __init__(self, jobs: Sequence[Job], options: Options, device: torch.device) -> None:
-        size, fidelity, self._styled = options.longer_side, options.fidelity, bool(options.style or options.style_from)
-        sketches, looks = [job.sketch for job in jobs], [look_for(j.seed, j.class_name, self._styled) for j in jobs]
+    def __init__(
+        self, sketches: Sequence[Image.Image], looks: Sequence[Look], options: Options, device: torch.device
+    ) -> None:
+        size, self._styled = options.longer_side, options.style or options.style_from
         self._sizes = [fit(sketch.size, size) for sketch in sketches]
         self._rate, self._progress = TRAVEL / max(options.step_count, 16) ** 0.5, 0.0
-        dial = (REACH, FIRST_LINES, LAST_LINES)
-        self._reach, *self._lines = (float(np.interp(fidelity, (0, 0.5, 1), values)) for values in dial)
+        self._reach, self._lines = options.dial(*REACH), (FIRST_LINES, options.dial(*LAST_LINES))
         self.finest = min(side for side in STAGES if side >= min(max(size, SIDE), max(STAGES)))
 
         drawings, frames = zip(*map(read_drawing, sketches, (look.subject for look in looks)), strict=True)

@@ -17,7 +17,10 @@ from sketch2photo.plan import Plan
 from sketch2photo.zoo import Zoo
 
 CLIP_VIEWS, CLASSIFIER_VIEWS = 3, 2
-STRESS = 0.6  # the spread of the logarithm of a feature's weight
+
+# For the classifier, at fidelity 0, 0.5 and 1.
+STRESS = (0.0, 0.6, 0.6)  # the spread of the logarithm of a feature's weight
+BACKDROP_SHARE = (0.55, 0.4, 0.4)  # with a full say, it paints the subject's colours and parts there too
 
 
 def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
@@ -31,7 +34,7 @@ def load(zoo: Zoo, plan: Plan, class_names: Collection[str | None]) -> None:
 def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list[Picture]:
     options, device, seeds = plan.options, zoo.backend.device, [job.seed for job in jobs]
     steps, targets = options.step_count, list(map(Targets(zoo, plan).layers, jobs))
-    canvas = LayersCanvas(jobs, options, device)
+    canvas = LayersCanvas([job.sketch for job in jobs], [target.look for target in targets], options, device)
     closest = min(0.35, 128 / canvas.finest)  # near enough to see the finest level's pixels
 
     camera = Camera(Dice(seeds, "clip", device), CLIP_VIEWS, closest, wide_first=True)
@@ -41,9 +44,10 @@ def generate(zoo: Zoo, jobs: Sequence[Job], plan: Plan, on_step: OnStep) -> list
         camera = Camera(Dice(seeds, "classifier", device), CLASSIFIER_VIEWS, closest, wide_first=False)
         classes = zoo.resnet().class_weights[[target.class_index for target in targets]].float()
         # Each seed stresses other features of the class, so that variants differ.
-        classes = classes * (STRESS * Dice(seeds, "features", device).normal(classes.shape[1])).exp()
+        classes = classes * (options.dial(*STRESS) * Dice(seeds, "features", device).normal(classes.shape[1])).exp()
         weights = torch.tensor([target.class_weight for target in targets], device=device)
-        critics.append(Critic(zoo.resnet(), classes, camera.whole, partial(_equalised, CLASSIFIER_VIEWS), weights))
+        sample = partial(camera.whole, backdrop_share=options.dial(*BACKDROP_SHARE))
+        critics.append(Critic(zoo.resnet(), classes, sample, partial(_equalised, CLASSIFIER_VIEWS), weights))
 
     for done in optimise(canvas, critics, steps):
         on_step(Step(done, steps, canvas.pictures))

@@ -1,7 +1,7 @@
 """What sets one seed's picture apart from the next one's: the tints that the canvas starts with.
 
-The critics paint over a tint where the class has a colour of its own, and keep it elsewhere: a car comes out red or
-white, and a lion stays tawny. The two cycles have coprime lengths, so 30 seeds in a row each get another look.
+The critics keep a tint where the class allows it, and paint over it elsewhere. The subject's and the backdrop's tints
+cycle with coprime lengths, so that every pairing comes up.
 """
 
 import re
@@ -11,10 +11,10 @@ from PIL import ImageColor
 
 Tint = tuple[float, float, float]  # added to RGB logits
 
-# Colours that most things may have: green would make a teal horse.
 NONE, WHITE, BLACK = (0.0, 0.0, 0.0), (1.1, 1.1, 1.1), (-1.0, -1.0, -1.0)
 RED, OCHRE, BROWN = (1.0, -1.0, -1.2), (1.0, 0.4, -1.2), (0.2, -0.5, -1.1)
-SUBJECTS = (NONE, RED, WHITE, OCHRE, BLACK, BROWN)
+PAINTS = (NONE, RED, WHITE, OCHRE, BLACK, BROWN)
+SHADES = (NONE, BLACK, WHITE)  # for everything else, since a red shark bleeds
 
 # None is warm: it would blend with fur, and the subject would spread over it.
 LIGHT, DARK, GRASS = (0.7, 0.7, 0.7), (-0.7, -0.7, -0.7), (-0.7, -0.1, -0.9)
@@ -29,9 +29,10 @@ class Look(NamedTuple):
     ground: Tint
 
 
-def look_for(seed: int, class_name: str | None, styled: bool) -> Look:
+def look_for(seed: int, class_name: str | None, *, man_made: bool, styled: bool) -> Look:
     """The user's words outrank the seed: a style brings its own colours, and a blue car is blue."""
-    subject = NONE if styled else SUBJECTS[seed % len(SUBJECTS)]
+    coats = PAINTS if man_made else SHADES
+    subject = NONE if styled else coats[seed % len(coats)]
     sky, ground = (NONE, NONE) if styled else SKIES_AND_GROUNDS[seed % len(SKIES_AND_GROUNDS)]
     words = _words(class_name or "")
     if colours := [word for word in words if word in COLOURS]:

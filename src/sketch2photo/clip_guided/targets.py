@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sketch2photo import imagenet
-from sketch2photo.clip_guided.looks import without_colours
+from sketch2photo.clip_guided.looks import Look, look_for, without_colours
 from sketch2photo.clip_space import PROMPT, space
 from sketch2photo.errors import UsageError
 from sketch2photo.everyday import FALSE_FRIENDS
@@ -16,9 +16,11 @@ from sketch2photo.plan import Plan
 from sketch2photo.zoo import Zoo
 
 NOT_PHOTOS = ("a blurry painting", "a 3d render, cartoon clipart", "an illustration, digital art")
+MAN_MADE = range(398, 920)  # ImageNet's classes from the abacus to the street sign
 
 # The weights of the terms in the target of `clip-layers`.
-CONTENT, PHOTO_CONTENT, AVOID = 2.0, 3.0, 0.3
+CONTENT = (1.0, 2.0, 3.0)  # at fidelity 0, 0.5 and 1
+PHOTO_CONTENT, AVOID = 3.0, 0.3
 PHRASE, FOLDER = 9.0, 5.0
 
 
@@ -27,6 +29,7 @@ class LayersTarget:
     embedding: Tensor  # [E], for CLIP
     class_index: int  # for the classifier
     class_weight: float  # how much the classifier counts; 0 for a subject that ImageNet lacks
+    look: Look
     guess: str | None  # the subject, if the user named none
 
 
@@ -39,6 +42,7 @@ class Targets:
         }
         self._source = styles.get("sketch_style_from", space().sketch_style)
         self._folder, self._phrase = styles.get("style_from"), options.style
+        self._content_weight = options.dial(*CONTENT)
 
     def check_text(self, class_name: str | None) -> None:
         """Refuse now a text that CLIP would cut short."""
@@ -61,15 +65,18 @@ class Targets:
         name = imagenet.in_words(job.class_name) if job.class_name else space().guess_word(content)
         texts = self._clip.embed_texts(*self._prompts(name))
         photo_text = texts[:2].mean(0)
-        target = CONTENT * content + space().photo_style + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
+        target = self._content_weight * content + space().photo_style
+        target = target + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
         index, weight = _classifier_target(job.class_name or name, content, texts[0])
+        styled = self._phrase is not None or self._folder is not None
+        look = look_for(job.seed, job.class_name, man_made=weight == 1 and index in MAN_MADE, styled=styled)
         if self._phrase:
             target, weight = target + PHRASE * (texts[2] - photo_text), 0  # the classifier knows only photos
         elif self._folder is not None:
             target, weight = target + FOLDER * (self._folder - space().photo_style), 0
         else:
             target = F.normalize(target, dim=0) - AVOID * self._clip.embed_texts(*NOT_PHOTOS).mean(0)
-        return LayersTarget(target, index, weight, None if job.class_name else name)
+        return LayersTarget(target, index, weight, look, None if job.class_name else name)
 
     def _content(self, job: Job) -> Tensor:
         return self._clip.embed_sketch(job.sketch) - self._source

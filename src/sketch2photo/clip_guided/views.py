@@ -12,7 +12,6 @@ from sketch2photo.models.clip import GRID, PATCH
 
 PATCHES = 16  # of CLIP's 49 in a view; a third of the work, at the scale that it was trained on
 CLASSIFIER_SIDE = 128
-CLASSIFIER_BACKDROP = 0.4  # with a full say, it paints the subject's colours and parts there too
 FIRST_ZOOM, WIDEST = 0.95, 1.1  # a view's side, as a share of the subject's square
 FIRST_NOISE, LAST_NOISE = 0.4, 0.1
 
@@ -41,10 +40,10 @@ class Camera:
         places = centres.take_along_dim(chosen[..., None], 2)[:, :, :, None, None] + offsets[:, :, None]
         return self._shoot(layers, places, progress), chosen.flatten(0, 1)
 
-    def whole(self, layers: Layers, progress: float) -> tuple[Tensor]:
+    def whole(self, layers: Layers, progress: float, *, backdrop_share: float) -> tuple[Tensor]:
         """For the classifier: views [B * K, 3, S, S]."""
         places = _grid(self._aim(layers, progress), CLASSIFIER_SIDE)[:, :, None]
-        return (self._shoot(replace(layers, backdrop_share=CLASSIFIER_BACKDROP), places, progress)[:, 0],)
+        return (self._shoot(replace(layers, backdrop_share=backdrop_share), places, progress)[:, 0],)
 
     def _aim(self, layers: Layers, progress: float) -> Tensor:
         """Affine maps [B, K, 2, 3] from a view to the subject's square. The views span the range of zooms."""

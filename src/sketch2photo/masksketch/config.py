@@ -27,7 +27,7 @@ class MaskSketchConfig:
     def from_options(cls, options: Options) -> "MaskSketchConfig":
         """The preset, moved by the fidelity dial, and then by whatever the user set outright."""
         preset = PAPER if options.preset == "paper" else cls()
-        share = float(np.interp(options.fidelity, (0, 0.5, 1), (0.7, preset.structure_share, 1.0)))
+        share = options.dial(0.7, preset.structure_share, 1.0)
         guidance = options.guidance or tuple(scale * 2 * (1 - options.fidelity) for scale in preset.guidance)
         names = ("steps", "layers", "structure_share", "mask_rates", "mask_temperature")
         given: dict[str, Any] = {name: value for name in names if (value := getattr(options, name)) is not None}

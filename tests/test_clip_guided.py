@@ -131,10 +131,11 @@ def test_a_style_moves_the_picture_towards_it(translator, zebra):
 
 
 @pytest.mark.parametrize(("size", "box"), [((600, 200), (480, 20, 570, 110)), ((300, 500), (20, 330, 160, 470))])
-def test_a_small_coloured_subject_keeps_its_place_and_colour(translator, size, box):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_small_coloured_subject_keeps_its_place_and_colour(translator, size, box, seed):
     sketch = Image.new("RGB", size, "white")
     ImageDraw.Draw(sketch).ellipse(box, "#2040e0", "black", 3)
-    image = translator.translate(sketch, class_name="apple", seed=1, steps=8, size=max(size)).image
+    image = translator.translate(sketch, class_name="apple", seed=seed, steps=8, size=max(size)).image
     red, green, blue = np.asarray(image, float).transpose(2, 0, 1)
     painted, drawn = blue > 1.5 * np.maximum(red, green) + 15, np.asarray(sketch)[..., 0] < 128
     assert image.size == size

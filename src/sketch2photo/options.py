@@ -81,6 +81,11 @@ class Options:
     def longer_side(self) -> int:
         return self.size or SIZES[self.method]
 
+    @property
+    def styled(self) -> bool:
+        """Whether a look other than a photo's is asked for."""
+        return bool(self.style or self.style_from)
+
     def dial(self, loose: float, default: float, faithful: float) -> float:
         """A setting at this fidelity, given its values at 0, 0.5 and 1."""
         end = loose if self.fidelity < 0.5 else faithful

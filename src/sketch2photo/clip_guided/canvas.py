@@ -67,7 +67,7 @@ class LayersCanvas:
     def __init__(
         self, sketches: Sequence[Image.Image], looks: Sequence[Look], options: Options, device: torch.device
     ) -> None:
-        size, self._styled = options.longer_side, options.style or options.style_from
+        size, self._styled = options.longer_side, options.styled
         self._sizes = [fit(sketch.size, size) for sketch in sketches]
         self._rate, self._progress = TRAVEL / max(options.step_count, 16) ** 0.5, 0.0
         self._reach, self._lines = options.dial(*REACH), (FIRST_LINES, options.dial(*LAST_LINES))
@@ -125,9 +125,9 @@ class LayersCanvas:
         depth = drawing.depth + self._reach * drawing.slack * self._outline.collapse(side).tanh()
         alpha = (depth / (1.5 - 1.1 * progress + 3 * drawing.guessed)).sigmoid()
 
-        # A style goes without the two habits of photos: little magenta, and depth of field.
         backdrop, ground = self._backdrop.collapse(min(side, max(BACKDROP))), self._ground.collapse(side)
         backdrop = backdrop + F.interpolate(self._wash, (backdrop.shape[2], 1), mode="bilinear")
+        # A style goes without the two habits of photos: little magenta, and depth of field.
         backdrop, focus = (backdrop, 1.0) if self._styled else (_less_magenta(backdrop), drawing.focus)
         backdrop = F.interpolate(backdrop, side, mode="bilinear") + focus * ground
         return Layers(subject, backdrop, torch.cat([alpha, drawing.shadow], 1), self._frame)

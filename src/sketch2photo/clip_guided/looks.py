@@ -16,7 +16,7 @@ RED, OCHRE, BROWN = (1.0, -1.0, -1.2), (1.0, 0.4, -1.2), (0.2, -0.5, -1.1)
 PAINTS = (NONE, RED, WHITE, OCHRE, BLACK, BROWN)
 SHADES = (NONE, BLACK, WHITE)  # for everything else, since a red shark bleeds
 
-# None is warm: it would blend with fur, and the subject would spread over it.
+# No backdrop is warm: it would blend with fur, and the subject would spread over it.
 LIGHT, DARK, GRASS = (0.7, 0.7, 0.7), (-0.7, -0.7, -0.7), (-0.7, -0.1, -0.9)
 SKIES_AND_GROUNDS = ((NONE, NONE), (WHITE, NONE), (NONE, GRASS), (DARK, DARK), (NONE, LIGHT))
 

@@ -42,7 +42,7 @@ class Targets:
         }
         self._source = styles.get("sketch_style_from", space().sketch_style)
         self._folder, self._phrase = styles.get("style_from"), options.style
-        self._content_weight = options.dial(*CONTENT)
+        self._styled, self._content_weight = options.styled, options.dial(*CONTENT)
 
     def check_text(self, class_name: str | None) -> None:
         """Refuse now a text that CLIP would cut short."""
@@ -55,8 +55,8 @@ class Targets:
         target = F.normalize(self._content(job) + style, dim=0)
         if job.class_name:
             name = imagenet.in_words(job.class_name)
-            photo = self._phrase is None and self._folder is None
-            target = F.normalize(target + self._clip.embed_texts(PROMPT.format(name) if photo else name)[0], dim=0)
+            text = name if self._styled else PROMPT.format(name)
+            target = F.normalize(target + self._clip.embed_texts(text)[0], dim=0)
         return target
 
     def layers(self, job: Job) -> LayersTarget:
@@ -68,8 +68,7 @@ class Targets:
         target = self._content_weight * content + space().photo_style
         target = target + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
         index, weight = _classifier_target(job.class_name or name, content, texts[0])
-        styled = self._phrase is not None or self._folder is not None
-        look = look_for(job.seed, job.class_name, man_made=weight == 1 and index in MAN_MADE, styled=styled)
+        look = look_for(job.seed, job.class_name, man_made=weight == 1 and index in MAN_MADE, styled=self._styled)
         if self._phrase:
             target, weight = target + PHRASE * (texts[2] - photo_text), 0  # the classifier knows only photos
         elif self._folder is not None:
@@ -91,7 +90,7 @@ class Targets:
 
 def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, float]:
     # A red fox is a class, but a white cat is a cat, though its text is nearest to the white wolf's.
-    for spelling in (name, without_colours(name)):
+    for spelling in dict.fromkeys((name, without_colours(name))):
         if spelling.casefold() in FALSE_FRIENDS:
             return 0, 0.0
         with suppress(UsageError):

@@ -10,10 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.clip_space import space
-from sketch2photo.embedder import Embedder
-from sketch2photo.listing import list_images
-from sketch2photo.styles import embed_folder
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.clip.space import space
+from sketch2photo.clip.styles import embed_folder
+from sketch2photo.sketch.listing import list_images
 
 SAMPLE_SIZES, DRAWS = (1, 2, 10, 30, 100), 20
 

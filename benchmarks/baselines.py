@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from benchmarks.meters import Loop
 from benchmarks.stand_ins import randomised
-from sketch2photo.clip_guided.vqgan import CUTOUT, RATE, SHIFT, VIEWS
-from sketch2photo.masksketch.config import MaskSketchConfig
+from sketch2photo.methods.clip_vqgan.canvas import RATE
+from sketch2photo.methods.clip_vqgan.views import CUTOUT, SHIFT, VIEWS
+from sketch2photo.methods.masksketch.config import MaskSketchConfig
 from sketch2photo.models.transformer import TransformerConfig
 from sketch2photo.models.vqgan import VqganConfig
 from sketch2photo.weights.catalogue import CLIP

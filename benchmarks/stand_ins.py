@@ -1,5 +1,6 @@
 """A `Translator` whose full-size models have random weights."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
@@ -7,22 +8,24 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sketch2photo import Translator
-from sketch2photo.embedder import Embedder
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.clip.scoring import ClipScorer
 from sketch2photo.models.clip import ClipConfig, ImageTower
 from sketch2photo.models.resnet import ResNet
 from sketch2photo.models.tokenizer import Tokenizer, TokenizerConfig
 from sketch2photo.models.transformer import Transformer, TransformerConfig
 from sketch2photo.models.vqgan import Vqgan, VqganConfig
 from sketch2photo.options import Precision
-from sketch2photo.weights.catalogue import CLIP_RN101, MASKGIT_512, RESNET, VQGAN, Converted, OnHub
-from sketch2photo.zoo import Zoo
+from sketch2photo.runtime.model_cache import ModelCache
+from sketch2photo.weights.catalogue import MASKGIT_512, OnHub
+from sketch2photo.weights.loaders import load_maskgit, load_resnet, load_vqgan
 
 M = TypeVar("M", bound=nn.Module)
 
 
 def random_translator(device: str, precision: Precision = "auto", compile: bool = False) -> Translator:
     translator = Translator(device, precision, compile)
-    translator.zoo = _RandomZoo(translator.backend)
+    translator.model_cache = _RandomModels(translator.backend)
     return translator
 
 
@@ -46,17 +49,26 @@ class _RandomEmbedder(Embedder):
         return torch.zeros(len(texts), 1)
 
 
-class _RandomZoo(Zoo):
-    def read(self, entry: Converted | OnHub) -> Any:
-        if entry is VQGAN:
-            return {"vqgan": randomised(Vqgan(VqganConfig()))}
-        if isinstance(entry, Converted):
-            transformer = Transformer(TransformerConfig(grid=32 if entry is MASKGIT_512 else 16))
-            return {"tokenizer": randomised(Tokenizer(TokenizerConfig())), "transformer": randomised(transformer)}
-        if entry is CLIP_RN101:
-            import open_clip
+def _random_maskgit(name: str) -> tuple[Tokenizer, Transformer]:
+    config = TransformerConfig(grid=32 if name == MASKGIT_512.name else 16)
+    return randomised(Tokenizer(TokenizerConfig())), randomised(Transformer(config))
 
-            from sketch2photo.scoring import ClipScorer
 
-            return ClipScorer(open_clip.CLIP(**open_clip.get_model_config(entry.architecture)), self.backend.device)
-        return randomised(ResNet()) if entry is RESNET else _RandomEmbedder(self.backend.device)
+def _random_scorer(entry: OnHub, device: torch.device) -> ClipScorer:
+    import open_clip
+
+    return ClipScorer(open_clip.CLIP(**open_clip.get_model_config(entry.architecture)), device)
+
+
+_STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
+    Embedder: _RandomEmbedder,
+    ClipScorer.load: _random_scorer,
+    load_maskgit: _random_maskgit,
+    load_resnet: lambda: randomised(ResNet()),
+    load_vqgan: lambda: randomised(Vqgan(VqganConfig())),
+}
+
+
+class _RandomModels(ModelCache):
+    def get(self, loader: Callable[..., Any], *arguments: Any) -> Any:
+        return super().get(_STAND_INS.get(loader, loader), *arguments)

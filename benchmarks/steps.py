@@ -12,8 +12,8 @@ from PIL import Image
 
 from benchmarks import baselines, meters
 from benchmarks.stand_ins import random_translator
-from sketch2photo.backend import Backend, choose_device
-from sketch2photo.memory import tune_memory
+from sketch2photo.runtime.backend import Backend, choose_device
+from sketch2photo.runtime.memory import tune_memory
 
 SKETCH = Image.open(Path(__file__).parents[1] / "examples" / "zebra.png").resize((512, 512))
 CPU_STEPS = {"masksketch": 8, "clip-vqgan": 4, "clip-layers": 47}
@@ -39,7 +39,7 @@ def make_loop(method: str, contender: str, device: torch.device, compile: bool) 
         return getattr(baselines, method.replace("-", "_"))(device)
     translator = random_translator(str(device), "fp32" if contender == "baseline" else contender, compile)
     if contender == "baseline":
-        translator.zoo.backend = Untuned(device)
+        translator.model_cache.backend = Untuned(device)
     options = {"method": method, "class_name": "zebra"}
     return lambda steps, tick: translator.translate(SKETCH, steps=steps, on_step=lambda step: tick(), **options)
 

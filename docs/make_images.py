@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from sketch2photo import Translator
-from sketch2photo.sheets import contact_sheet
+from sketch2photo.output.sheets import contact_sheet
 
 EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parent / "images"
 STYLES = ("oil painting", "watercolour", "stained glass", "bronze sculpture")
@@ -36,11 +36,11 @@ def main(style_folder: Path) -> None:
         results.append(translator.translate(EXAMPLES / row["file"], class_name=row["class"]))
         results[-1].save((EXAMPLES / "results" / row["file"]).with_suffix(".jpg"), overwrite=True)
     styled = [*(picture("songbird", style=style) for style in STYLES), picture("songbird", style_from=style_folder)]
-    dial = {f"--fidelity {fidelity}": picture("zebra", fidelity=fidelity) for fidelity in (0, 0.5, 1)}
+    by_fidelity = {f"--fidelity {fidelity}": picture("zebra", fidelity=fidelity) for fidelity in (0, 0.5, 1)}
     sheets = {
         "examples": in_rows([[image for r in results[i : i + 3] for image in (r.sketch, r.image)] for i in (0, 3)]),
         "styles": contact_sheet(styled, [*STYLES, "a folder of underwater photos"]),
-        "fidelity": contact_sheet(list(dial.values()), list(dial)),
+        "fidelity": contact_sheet(list(by_fidelity.values()), list(by_fidelity)),
         "variants": contact_sheet(
             [r.image for r in translator.variants(EXAMPLES / "teapot.png", 4, class_name="teapot")]
         ),

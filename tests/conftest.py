@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from sketch2photo import Translator
 from sketch2photo.cli import main
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights import catalogue, hub, install, store
 from sketch2photo.weights.checkpoints import read_checkpoint
 
@@ -25,7 +27,7 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test touches the user's weights or caches, or reaches for an upstream address."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SKETCH2PHOTO_WEIGHTS", str(home / "weights"))
-    monkeypatch.setattr("sketch2photo.styles.user_cache_path", lambda name: home / "cache")
+    monkeypatch.setattr("sketch2photo.clip.styles.user_cache_path", lambda name: home / "cache")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)  # the command line moves it
     fetch, download = install._fetch, hub._download
 
@@ -65,6 +67,16 @@ def tiny_weights(isolated, tiny_part):
 def translator():
     """Real CLIP and ResNet, loaded once."""
     return Translator("cpu")
+
+
+@pytest.fixture(scope="session")
+def embedder(translator):
+    return translator.model_cache.get(Embedder, translator.backend.device)
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    monkeypatch.setattr(ModelCache, "get", lambda *arguments: pytest.fail("a model was loaded"))
 
 
 @pytest.fixture

@@ -15,11 +15,11 @@ from torch import Tensor
 from tqdm import trange
 
 from sketch2photo import imagenet
-from sketch2photo.clip_space import PATH, PROMPT
-from sketch2photo.embedder import Embedder
-from sketch2photo.everyday import EVERYDAY_WORDS, OTHER_SUBJECTS
-from sketch2photo.listing import list_images
-from sketch2photo.styles import embed_folder
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.clip.space import PATH, PROMPT
+from sketch2photo.clip.styles import embed_folder
+from sketch2photo.imagenet.everyday import EVERYDAY_WORDS, OTHER_SUBJECTS
+from sketch2photo.sketch.listing import list_images
 
 RIDGE = 1.0
 

@@ -13,7 +13,7 @@ from sketch2photo.options import Options
 
 if TYPE_CHECKING:
     from sketch2photo.folder.run import translate_folder
-    from sketch2photo.result import Result
+    from sketch2photo.output.result import Result
     from sketch2photo.sketch import prepare
     from sketch2photo.translator import Translator, translate
 
@@ -35,7 +35,7 @@ __all__ = [
 
 # Imported on first use, so that `--help` need not wait for torch.
 _HOMES = {
-    "Result": "result",
+    "Result": "output.result",
     "Translator": "translator",
     "prepare": "sketch",
     "translate": "translator",

@@ -44,9 +44,3 @@ class Step:
 
 OnStep = Callable[[Step], None]
 """Called after every step. An exception raised in it stops the work and reaches the caller."""
-
-
-def fit(size: tuple[int, int], longest: int, multiple: int = 1) -> tuple[int, int]:
-    """`size` scaled so that its longer side is `longest`, each side rounded to a `multiple`."""
-    width, height = (max(1, round(side * longest / max(size) / multiple)) * multiple for side in size)
-    return width, height

@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from sketch2photo.errors import UsageError
+from sketch2photo.method_specs import MAX_SIZE, METHOD_OPTIONS, METHODS, MIN_SIZE, MethodSpec, Preset
 
-Method = Literal["auto", "masksketch", "clip-vqgan", "clip-layers"]
-Preset = Literal["draft", "standard", "paper"]
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 
-MIN_SIZE, MAX_SIZE = 64, 2048
-MAX_VQGAN_SIZE = 1024
 MAX_STEPS = 10_000
 MAX_SEED = 2**63 - 1
 MAX_TRIALS = 16
@@ -22,31 +19,13 @@ MAX_BATCH = 256
 MAX_TEXT = 1000  # characters; CLIP's own limit of 77 tokens is checked when the text is encoded
 MASKGIT_LAYERS = 24
 
-STEPS: dict[Method, dict[Preset, int]] = {
-    "masksketch": {"draft": 64, "standard": 500, "paper": 500},
-    "clip-vqgan": {"draft": 50, "standard": 200, "paper": 500},
-    "clip-layers": {"draft": 14, "standard": 48},
-}
-SIZES: dict[Method, int] = {"masksketch": 256, "clip-vqgan": 256, "clip-layers": 512}
-
-FOLDER_OPTIONS = {"style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
-STYLE_OPTIONS = {"style": "--style", **FOLDER_OPTIONS}
-MASKSKETCH_OPTIONS = {
-    "layers": "--layers",
-    "structure_share": "--lambda",
-    "guidance": "--guidance",
-    "mask_rates": "--mask-rates",
-    "mask_temperature": "--mask-temperature",
-    "trials": "--trials",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """The settings of one picture. `None` leaves a value to the method and its preset."""
 
     class_name: str | None = None
-    method: Method = "auto"
+    method: str = "auto"  # or a key of `METHODS`
     preset: Preset = "standard"
     fidelity: float = 0.5  # 0 looks real, 1 follows the lines
     size: int | None = None  # the longer side, in pixels
@@ -72,32 +51,41 @@ class Options:
         self._check_values()
         self._check_method()
 
-    def resolved(self, method: Method) -> "Options":
+    def resolved(self, method: str) -> "Options":
         """These options for a concrete method, with its preset's size and steps filled in."""
         chosen = replace(self, method=method)
         return replace(chosen, size=chosen.longer_side, steps=chosen.step_count)
 
     @property
+    def spec(self) -> MethodSpec:
+        """The record of the method, once `auto` is resolved."""
+        return METHODS[self.method]
+
+    @property
     def longer_side(self) -> int:
-        return self.size or SIZES[self.method]
+        return self.size or self.spec.default_size
 
     @property
     def styled(self) -> bool:
-        """Whether a look other than a photo's is asked for."""
+        """Whether a style other than a photo's is asked for."""
         return bool(self.style or self.style_from)
 
-    def dial(self, loose: float, default: float, faithful: float) -> float:
+    def by_fidelity(self, loose: float, default: float, faithful: float) -> float:
         """A setting at this fidelity, given its values at 0, 0.5 and 1."""
         end = loose if self.fidelity < 0.5 else faithful
         return default + (end - default) * abs(2 * self.fidelity - 1)
 
     @property
     def step_count(self) -> int:
-        return self.steps or STEPS[self.method][self.preset]
+        return self.steps or self.spec.steps[self.preset]
 
-    def given(self, group: dict[str, str]) -> list[str]:
-        """The flags of those options in `group` that are set."""
-        return [flag for name, flag in group.items() if getattr(self, name) is not None]
+    @property
+    def trial_count(self) -> int:
+        return self.trials or len(self.guidance or ()) or self.spec.trials.get(self.preset, 1)
+
+    def refused_by(self, spec: MethodSpec) -> str | None:
+        """The first option that is set and that this method does not take."""
+        return next((n for n in METHOD_OPTIONS if n not in spec.options and getattr(self, n) is not None), None)
 
     def _normalise(self) -> None:
         """Let equal requests compare equal, however a caller or a JSON record spelled them."""
@@ -115,7 +103,7 @@ class Options:
                 object.__setattr__(self, name, convert(value))
 
     def _check_values(self) -> None:
-        _check_choice("--method", self.method, get_args(Method))
+        _check_choice("--method", self.method, ("auto", *METHODS))
         _check_choice("--preset", self.preset, get_args(Preset))
         _check_range("--fidelity", self.fidelity, 0.0, 1.0)
         _check_range("--size", self.size, MIN_SIZE, MAX_SIZE)
@@ -140,21 +128,17 @@ class Options:
                 raise UsageError(f"{flag} is {len(text)} characters long; the limit is {MAX_TEXT}")
 
     def _check_method(self) -> None:
-        styles, tuning = self.given(STYLE_OPTIONS), self.given(MASKSKETCH_OPTIONS)
         if self.style and self.style_from:
             raise UsageError("give --style or --style-from, not both")
-        if self.method == "masksketch":
-            if styles:
-                raise UsageError(f"masksketch makes photos only; {styles[0]} needs clip-layers or clip-vqgan")
-            if self.size not in (None, 256, 512):
-                raise UsageError("masksketch has models for --size 256 and 512 only")
-        elif self.method != "auto":
-            if tuning:
-                raise UsageError(f"{tuning[0]} needs --method masksketch")
-            if self.method == "clip-vqgan" and (self.size or 0) > MAX_VQGAN_SIZE:
-                raise UsageError(f"clip-vqgan goes up to --size {MAX_VQGAN_SIZE}")
-            if self.preset not in STEPS[self.method]:
-                raise UsageError(f"{self.method} has no {self.preset} preset; use standard, or name another --method")
+        if self.method == "auto":
+            return
+        if name := self.refused_by(self.spec):
+            takers = " or ".join(spec.name for spec in METHODS.values() if name in spec.options)
+            raise UsageError(f"{METHOD_OPTIONS[name]} needs --method {takers}")
+        if self.longer_side not in self.spec.sizes:
+            raise UsageError(f"{self.method} needs --size {self.spec.sizes_in_words}")
+        if self.preset not in self.spec.steps:
+            raise UsageError(f"{self.method} has no {self.preset} preset; use standard, or name another --method")
 
 
 def check_backend(device: str, precision: str) -> None:

@@ -6,22 +6,16 @@ from typing import Any
 
 import torch
 
-from sketch2photo.backend import Backend, choose_device
 from sketch2photo.errors import Sketch2PhotoError
 from sketch2photo.job import Job, OnStep, Picture
-from sketch2photo.masksketch.config import MaskSketchConfig
+from sketch2photo.methods.protocol import Method
+from sketch2photo.methods.request import Request, resolve_request
 from sketch2photo.options import Options, Precision, check_backend, check_variants
-from sketch2photo.plan import Plan, make_plan, read_job
-from sketch2photo.result import Result
+from sketch2photo.output.result import Result
+from sketch2photo.runtime.backend import Backend, choose_device
+from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.sketch import Source
-from sketch2photo.zoo import Zoo
-
-# Each has `load(zoo, plan, class_names)` and `generate(zoo, jobs, plan, on_step)`.
-_METHODS = {
-    "masksketch": "sketch2photo.masksketch.method",
-    "clip-vqgan": "sketch2photo.clip_guided.vqgan",
-    "clip-layers": "sketch2photo.clip_guided.layers",
-}
+from sketch2photo.sketch.jobs import read_job
 
 
 class Translator:
@@ -30,7 +24,7 @@ class Translator:
     def __init__(self, device: str = "auto", precision: Precision = "auto", compile: bool = False) -> None:
         check_backend(device, precision)
         self.backend = Backend(choose_device(device), precision, compile)
-        self.zoo = Zoo(self.backend)
+        self.model_cache = ModelCache(self.backend)
 
     def translate(self, sketch: Source, *, on_step: OnStep | None = None, **options: Any) -> Result:
         """One picture from a path or a Pillow image. `options` are the fields of `Options`."""
@@ -41,48 +35,47 @@ class Translator:
         check_variants(count)
         wanted = Options(**options)
         jobs = read_job(sketch, wanted).variants(count)
-        return self.run(self.plan(wanted), jobs, on_step)
+        return self.run(self.resolve(wanted), jobs, on_step)
 
-    def plan(self, options: Options, class_names: Collection[str | None] | None = None) -> Plan:
+    def resolve(self, options: Options, class_names: Collection[str | None] | None = None) -> Request:
         """Choose the method and check the classes, loading nothing."""
-        return make_plan(options, class_names or [options.class_name], gpu=self.backend.device.type != "cpu")
+        return resolve_request(options, class_names or [options.class_name], gpu=self.backend.device.type != "cpu")
 
-    def load(self, plan: Plan, class_names: Collection[str | None] | None = None) -> None:
-        """Download and load all that `plan` needs, so that nothing is found missing after long work."""
-        method = import_module(_METHODS[plan.options.method])
-        method.load(self.zoo, plan, class_names or [plan.options.class_name])
+    def load(self, request: Request, class_names: Collection[str | None] | None = None) -> None:
+        """Download and load all that `request` needs, so that nothing is found missing after long work."""
+        _method(request).load(self.model_cache, request, class_names or [request.options.class_name])
 
-    def run(self, plan: Plan, jobs: Sequence[Job], on_step: OnStep | None = None) -> list[Result]:
+    def run(self, request: Request, jobs: Sequence[Job], on_step: OnStep | None = None) -> list[Result]:
         """One result for each job."""
-        self.load(plan, {job.class_name for job in jobs})
         results = []
-        for job, picture in zip(jobs, self._generate(plan, jobs, on_step or (lambda step: None)), strict=True):
-            settings = plan.settings(job.sha256, job.class_name, job.seed)
+        for job, picture in zip(jobs, self._generate(request, jobs, on_step or (lambda step: None)), strict=True):
+            settings = request.settings(job.sha256, job.class_name, job.seed)
             if picture.chosen_class:
                 settings["chosen_class"] = picture.chosen_class
             results.append(Result(picture.image, job.sketch, settings, job.path))
         return results
 
-    def batch_size(self, plan: Plan) -> int:
+    def batch_size(self, request: Request) -> int:
         """How many pictures are best made at once."""
-        gpu = self.backend.device.type == "cuda"
-        match plan.options.method:
-            case "clip-layers":
-                return 16 if gpu else 4
-            case "masksketch" if gpu:
-                rows = 32 if plan.options.size == 256 else 8
-                return max(1, rows // len(MaskSketchConfig.from_options(plan.options).guidance))
-        return 1
+        options, spec = request.options, request.options.spec
+        trials = spec.cuda_batch(options.longer_side) if self.backend.device.type == "cuda" else spec.cpu_batch
+        return max(1, trials // options.trial_count)
 
-    def _generate(self, plan: Plan, jobs: Sequence[Job], on_step: OnStep) -> list[Picture]:
+    def _generate(self, request: Request, jobs: Sequence[Job], on_step: OnStep) -> list[Picture]:
+        method = _method(request)
+        models = method.load(self.model_cache, request, {job.class_name for job in jobs})
         try:
-            return import_module(_METHODS[plan.options.method]).generate(self.zoo, jobs, plan, on_step)
+            return method.generate(models, jobs, request.options, on_step)
         except torch.OutOfMemoryError as error:
             if len(jobs) == 1:
                 raise Sketch2PhotoError("the GPU ran out of memory; try a smaller --size, or --device cpu") from error
         # Retrying outside the handler lets go of the failed attempt's tensors.
         half = len(jobs) // 2
-        return self._generate(plan, jobs[:half], on_step) + self._generate(plan, jobs[half:], on_step)
+        return self._generate(request, jobs[:half], on_step) + self._generate(request, jobs[half:], on_step)
+
+
+def _method(request: Request) -> Method[Any]:
+    return import_module(request.options.spec.module)
 
 
 def translate(

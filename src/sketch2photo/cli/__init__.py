@@ -6,14 +6,14 @@ import sys
 import typer
 
 from sketch2photo._version import __version__
-from sketch2photo.cli import evaluate, look, translate, ui, weights
+from sketch2photo.cli import evaluate, show, translate, ui, weights
 from sketch2photo.cli.terminal import complain
 from sketch2photo.errors import Sketch2PhotoError, UsageError
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (translate.translate, look.prepare, look.classes, look.attention, evaluate.evaluate, ui.ui):
+for command in (translate.translate, show.prepare, show.classes, show.attention, evaluate.evaluate, ui.ui):
     app.command()(command)
 app.add_typer(weights.app, name="weights")
 

@@ -26,19 +26,19 @@ def evaluate(
     """Score photos with the MaskSketch paper's metrics."""
     check_backend(device, "auto")
 
-    from sketch2photo.pairs import find_pairs
+    from sketch2photo.evaluation.pairs import find_pairs
 
     allow_large_images()
     pairs, unpaired = find_pairs(sketches, photos, labels, class_from_folder)
     if unpaired:
         note(f"{unpaired} of {unpaired + len(pairs)} sketches have no photo, and are left out.")
 
-    from sketch2photo import evaluation
-    from sketch2photo.backend import choose_device
+    from sketch2photo.evaluation import metrics
+    from sketch2photo.runtime.backend import choose_device
 
     model = CLIP if clip == CLIP.name else CLIP_RN101
     with progress_bar(len(pairs), "sketches") as bar:
-        figures = evaluation.evaluate(
+        figures = metrics.evaluate(
             pairs, model, choose_device(device), reference=reference, diversity=diversity, on_progress=bar.update
         )
     if as_json:

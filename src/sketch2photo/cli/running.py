@@ -11,16 +11,17 @@ import typer
 
 from sketch2photo.cli.terminal import complain, note, progress_bar, show_path
 from sketch2photo.errors import UsageError
-from sketch2photo.files import check_writable
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.survey import check_apart, survey
 from sketch2photo.job import Step
-from sketch2photo.memory import tune_memory
-from sketch2photo.naming import beside, output_paths, sheet_path
+from sketch2photo.methods.request import check_classes
 from sketch2photo.options import Options, Precision
-from sketch2photo.plan import check_classes, read_job
-from sketch2photo.result import image_format, save_image
-from sketch2photo.sheets import Recorder, contact_sheet
+from sketch2photo.output.naming import beside, output_paths, sheet_path
+from sketch2photo.output.result import image_format, save_image
+from sketch2photo.output.sheets import Recorder, contact_sheet
+from sketch2photo.runtime.files import check_writable
+from sketch2photo.runtime.memory import tune_memory
+from sketch2photo.sketch.jobs import read_job
 
 if TYPE_CHECKING:
     from sketch2photo.translator import Translator
@@ -46,11 +47,11 @@ class Run:
             check_writable(path, overwrite=self.overwrite, protect=[source])
 
         translator = self._translator()
-        plan = translator.plan(self.options)
-        note(str(plan))
-        translator.load(plan)
+        request = translator.resolve(self.options)
+        note(str(request))
+        translator.load(request)
         recorder = Recorder()
-        with progress_bar(plan.options.step_count, "steps") as bar:
+        with progress_bar(request.options.step_count, "steps") as bar:
 
             def on_step(step: Step) -> None:
                 bar.total = step.total
@@ -58,7 +59,7 @@ class Run:
                 if gif:
                     recorder(step)
 
-            results = translator.run(plan, jobs, on_step)
+            results = translator.run(request, jobs, on_step)
         if chosen := results[0].settings.get("chosen_class"):
             note(f"Class: {chosen}. Name another with --class.")
 
@@ -90,7 +91,7 @@ class Run:
         run = FolderRun(translator, folder, out, entries, self.options, self.variants, batch_size, self.overwrite)
         leader = run.rank.number == 0
         if leader:
-            note(str(run.plan))
+            note(str(run.request))
         share = f"rank 0 of {run.rank.total}: " if run.rank.total > 1 else ""
         with progress_bar(
             run.pending, "sketches", desc=share, smoothing=0, disable=not (leader and run.pending)

@@ -20,9 +20,11 @@ from sketch2photo.cli.terminal import (
     numbers,
 )
 from sketch2photo.errors import UsageError
-from sketch2photo.options import Method, Options, Preset, check_backend, check_variants
+from sketch2photo.method_specs import METHODS, Preset
+from sketch2photo.options import Options, check_backend, check_variants
 
 STYLES, MASKSKETCH = "Styles (the CLIP methods)", "MaskSketch"
+DEFAULT_SIZES = ", ".join(f"{spec.default_size} for {name}" for name, spec in METHODS.items())
 
 
 def _option(metavar: str, text: str, *flags: str, panel: str | None = None, default: Any = False) -> Any:
@@ -37,12 +39,10 @@ def translate(
     output: Annotated[
         Path | None, _option("PATH", "A .png, .jpg or .webp file, or a folder.", "-o", "--output")
     ] = None,
-    method: Annotated[
-        Method | None, _option("M", "auto, masksketch, clip-vqgan or clip-layers.", default="auto")
-    ] = None,
+    method: Annotated[str | None, _option("M", f"auto, {', '.join(METHODS)}.", default="auto")] = None,
     preset: Annotated[Preset | None, _option("P", "draft, standard or paper.", default="standard")] = None,
     fidelity: Annotated[float | None, _option("0..1", "0 looks real, 1 follows your lines.", default=0.5)] = None,
-    size: Annotated[int | None, _option("PX", "The longer side: 512 for clip-layers, else 256.")] = None,
+    size: Annotated[int | None, _option("PX", f"The longer side: {DEFAULT_SIZES}.")] = None,
     variants: Annotated[int, _option("N", "Make N pictures, and a contact sheet.", "-n", "--variants")] = 1,
     seed: Annotated[int | None, _option("N", "The same seed gives the same picture.", default="0")] = None,
     steps: Annotated[int | None, _option("N", "In place of the preset's number.")] = None,
@@ -51,8 +51,8 @@ def translate(
     progress_gif: Annotated[Path | None, _option("OUT.gif", "Also save the picture forming.")] = None,
     overwrite: Overwrite = False,
     json: Json = False,
-    style: Annotated[str | None, _option("TEXT", 'A look other than a photo: "oil painting".', panel=STYLES)] = None,
-    style_from: Annotated[Path | None, _option("FOLDER", "The look of these images.", panel=STYLES)] = None,
+    style: Annotated[str | None, _option("TEXT", 'Other than a photo: "oil painting".', panel=STYLES)] = None,
+    style_from: Annotated[Path | None, _option("FOLDER", "The style of these images.", panel=STYLES)] = None,
     sketch_style_from: Annotated[
         Path | None, _option("FOLDER", "Your own drawings, if unlike pen on white.", panel=STYLES)
     ] = None,
@@ -74,10 +74,25 @@ def translate(
     ] = False,
 ) -> None:
     """Turn a sketch, or a folder of sketches, into photos."""
-    given = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
-    given["layers"] = numbers("--layers", layers, int)
-    given["guidance"] = numbers("--guidance", guidance, float)
-    given["mask_rates"] = numbers("--mask-rates", mask_rates, float)
+    given: dict[str, Any] = {
+        "class_name": class_name,
+        "method": method,
+        "preset": preset,
+        "fidelity": fidelity,
+        "size": size,
+        "seed": seed,
+        "steps": steps,
+        "raw": raw,
+        "style": style,
+        "style_from": style_from,
+        "sketch_style_from": sketch_style_from,
+        "layers": numbers("--layers", layers, int),
+        "structure_share": structure_share,
+        "guidance": numbers("--guidance", guidance, float),
+        "mask_rates": numbers("--mask-rates", mask_rates, float),
+        "mask_temperature": mask_temperature,
+        "trials": trials,
+    }
     given = {name: value for name, value in given.items() if value is not None}
     options = Options(**given)
     check_backend(device, precision)
@@ -89,7 +104,7 @@ def translate(
         raise UsageError("--labels and --class-from-folder are for folders; for one sketch, use --class")
 
     from sketch2photo.cli.running import Run
-    from sketch2photo.result import options_like
+    from sketch2photo.output.result import options_like
 
     allow_large_images()
     if like:

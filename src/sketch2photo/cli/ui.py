@@ -29,11 +29,11 @@ def ui(
 
         from sketch2photo.translator import Translator
         from sketch2photo.ui.server import serve
-        from sketch2photo.ui.studio import Studio
+        from sketch2photo.ui.worker import Worker
 
         allow_large_images()
-        studio = Studio(Translator(device, precision))
-        studio.warm_up()
+        worker = Worker(Translator(device, precision))
+        worker.warm_up()
         note("Open this address in a browser. Ctrl-C ends the server.")
         print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-        serve(studio, listener)
+        serve(worker, listener)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from sketch2photo.cli.terminal import complain, note, show_path
-from sketch2photo.errors import UsageError, WeightsError
-from sketch2photo.weights.catalogue import CATALOGUE, Converted, find, weights_folder
+from sketch2photo.errors import WeightsError
+from sketch2photo.weights.catalogue import CATALOGUE, Converted, find, find_converted, weights_folder
 
 app = typer.Typer(help="Get and check the models' weights.")
 
@@ -40,9 +40,7 @@ def download(name: Name, force: Annotated[bool, typer.Option("--force", help="Ev
 @app.command("import")
 def import_weights(name: Name, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
     """Install weights from upstream files, PyTorch or Flax, in any order."""
-    entry = find(name)
-    if not isinstance(entry, Converted):
-        raise UsageError(f"{name} lives in the Hugging Face cache; copy that folder over, or point HF_HOME at it")
+    entry = find_converted(name)
 
     from sketch2photo.weights import install
 

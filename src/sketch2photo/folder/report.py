@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from PIL import Image
 
-from sketch2photo.files import atomic_write, check_writable
 from sketch2photo.folder.ranks import Rank
+from sketch2photo.runtime.files import atomic_write, check_writable
 
 REPORT, GALLERY, WORKING = "report.jsonl", "index.html", ".sketch2photo"
 THUMBNAIL = 256

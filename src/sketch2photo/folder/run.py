@@ -10,16 +10,16 @@ import torch
 from PIL import Image
 
 from sketch2photo.errors import OutputError, Sketch2PhotoError, SketchError
-from sketch2photo.files import check_writable, file_sha256
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.report import Outcome, Report, Summary
 from sketch2photo.folder.survey import Entry, check_apart, missing_results, survey
 from sketch2photo.job import Job, OnStep, Step
-from sketch2photo.naming import sheet_path, variant_paths
 from sketch2photo.options import Options, check_variants
-from sketch2photo.plan import read_job
-from sketch2photo.result import Result, save_image
-from sketch2photo.sheets import contact_sheet
+from sketch2photo.output.naming import sheet_path, variant_paths
+from sketch2photo.output.result import Result, save_image
+from sketch2photo.output.sheets import contact_sheet
+from sketch2photo.runtime.files import check_writable, file_sha256
+from sketch2photo.sketch.jobs import read_job
 from sketch2photo.translator import Translator
 
 READERS = 4
@@ -50,14 +50,14 @@ class FolderRun:
         check_apart(folder, out)
         self._translator, self._folder, self._out, self._variants = translator, folder, out, variants
         self._class_names = {entry.class_name for entry in entries}
-        self.plan = translator.plan(options, self._class_names)
+        self.request = translator.resolve(options, self._class_names)
         self.rank = Rank.current()
         self._report = Report(out, self.rank, overwrite=overwrite)
         self.outcomes: list[Outcome] = []
 
         # Batches are cut from the whole list, not from what is left: rounding depends on a batch's shape, and this
         # way neither a restart nor the number of ranks changes a pixel.
-        size = max(1, (batch_size or translator.batch_size(self.plan)) // variants)
+        size = max(1, (batch_size or translator.batch_size(self.request)) // variants)
         starts = range(self.rank.number * size, len(entries), self.rank.total * size)
         batches = ([*self._inspect(entries[start : start + size], overwrite)] for start in starts)
         self._batches = [batch for batch in batches if any(task.missing for task in batch)]
@@ -75,7 +75,7 @@ class FolderRun:
         if self._batches:
             if self.rank.launched:
                 torch.set_num_threads(self.rank.cores())
-            self._translator.load(self.plan, self._class_names)
+            self._translator.load(self.request, self._class_names)
         done = share = 0
 
         def on_step(step: Step) -> None:
@@ -96,7 +96,7 @@ class FolderRun:
         for entry in entries:
             try:
                 sha256 = file_sha256(self._folder / entry.name)
-                missing, chosen = missing_results(entry, sha256, self._out, self.plan, self._variants, overwrite)
+                missing, chosen = missing_results(entry, sha256, self._out, self.request, self._variants, overwrite)
             except (SketchError, OutputError) as error:
                 self.outcomes.append(self._outcome(entry, "failed", error=str(error)))
                 continue
@@ -113,7 +113,7 @@ class FolderRun:
             yield batch, jobs
 
     def _read(self, task: _Task) -> Job | Sketch2PhotoError:
-        entry, options = task.entry, self.plan.options
+        entry, options = task.entry, self.request.options
         try:
             for path in task.missing:
                 check_writable(path, overwrite=True, protect=[self._folder / entry.name])
@@ -136,7 +136,7 @@ class FolderRun:
             return
         n = self._variants
         try:
-            results = self._translator.run(self.plan, [one for _, job in ready for one in job.variants(n)], on_step)
+            results = self._translator.run(self.request, [one for _, job in ready for one in job.variants(n)], on_step)
         except Sketch2PhotoError as error:
             failed = (task.entry for task, _ in ready if task.missing)
             yield from (self._outcome(entry, "failed", error=f"{entry.name}: {error}") for entry in failed)
@@ -160,7 +160,7 @@ class FolderRun:
     def _outcome(self, entry: Entry, status: Any, sha256: str | None = None, **notes: str | None) -> Outcome:
         results = tuple(path.as_posix() for path in variant_paths(Path(entry.result), self._variants)) if sha256 else ()
         return Outcome(
-            entry.name, status, entry.class_name, entry.seed(self.plan.options.seed), results, sha256, **notes
+            entry.name, status, entry.class_name, entry.seed(self.request.options.seed), results, sha256, **notes
         )
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from sketch2photo.errors import OutputError, SketchError, UsageError
 from sketch2photo.folder.labels import assign_classes
-from sketch2photo.listing import list_images
-from sketch2photo.naming import result_stems, sheet_path, variant_paths
-from sketch2photo.result import is_ours, is_result_of, read_record
+from sketch2photo.output.naming import result_stems, sheet_path, variant_paths
+from sketch2photo.output.result import is_ours, is_result_of, read_record
+from sketch2photo.sketch.listing import list_images
 
 if TYPE_CHECKING:
-    from sketch2photo.plan import Plan
+    from sketch2photo.methods.request import Request
 
 _PNG_END = b"IEND\xaeB`\x82"
 
@@ -48,12 +48,12 @@ def check_apart(folder: Path, out: Path) -> None:
 
 
 def missing_results(
-    entry: Entry, sha256: str, out: Path, plan: "Plan", variants: int, overwrite: bool
+    entry: Entry, sha256: str, out: Path, request: "Request", variants: int, overwrite: bool
 ) -> tuple[list[Path], str | None]:
     """The files still to write, and the class chosen earlier. Raises `OutputError` if other work is in the way."""
-    seed = entry.seed(plan.options.seed)
+    seed = entry.seed(request.options.seed)
     wanted = {
-        path: plan.settings(sha256, entry.class_name, seed + offset)
+        path: request.settings(sha256, entry.class_name, seed + offset)
         for offset, path in enumerate(variant_paths(out / entry.result, variants))
     }
     sheet = sheet_path(out / entry.result)

@@ -39,14 +39,16 @@ class Block(nn.Module):
         self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
-    def forward(self, x: Tensor, *, causal: bool = False, first_only: bool = False, steady: bool = False) -> Tensor:
+    def forward(
+        self, x: Tensor, *, causal: bool = False, first_only: bool = False, detach_attention: bool = False
+    ) -> Tensor:
         qkv = self.qkv(self.ln_1(x)).unflatten(-1, (3, -1, HEAD_WIDTH))
         q, k, v = qkv.permute(2, 0, 3, 1, 4).contiguous()  # [B, heads, N, d]
         if first_only:
             x, q = x[:, :1], q[:, :, :1]
         # With so few tokens the fused kernel gains nothing, and on a CPU its backward pass is ten times slower.
         logits = q @ k.mT * HEAD_WIDTH**-0.5
-        if steady:
+        if detach_attention:
             logits = logits.detach()
         if causal:
             logits = logits + torch.full_like(logits, -torch.inf).triu(1)
@@ -77,7 +79,7 @@ class ImageTower(nn.Module):
         first = (self.class_embedding + self.positional_embedding[0]).expand(len(x), 1, -1)
         x = self.ln_pre(torch.cat([first, x], 1))
         for block in self.blocks:
-            x = block(x, first_only=block is self.blocks[-1], steady=places is not None)
+            x = block(x, first_only=block is self.blocks[-1], detach_attention=places is not None)
         return F.normalize((self.ln_post(x[:, 0]) @ self.proj).float(), dim=-1)
 
 

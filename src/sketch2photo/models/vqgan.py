@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
-from taming.modules.diffusionmodules.model import Decoder, Encoder, ResnetBlock  # taming.models is broken today
 from torch import Tensor, nn
 
 from sketch2photo.models.parts import UpsampleConv, nearest_codes
@@ -41,18 +40,26 @@ class VqganConfig:
         }
 
 
-class _FusedBlock(ResnetBlock):  # type: ignore[misc]
-    """taming's block, with its `x * sigmoid(x)` as one operator."""
+class _FusedBlock(nn.Module):
+    """Takes over the modules of taming's `ResnetBlock`, and runs its `x * sigmoid(x)` as one operator."""
+
+    def __init__(self, block: Any) -> None:
+        super().__init__()
+        self.norm1, self.conv1, self.norm2, self.conv2 = block.norm1, block.conv1, block.norm2, block.conv2
+        self.nin_shortcut = nn.Identity() if block.in_channels == block.out_channels else block.nin_shortcut
 
     def forward(self, x: Tensor, time_embedding: None) -> Tensor:
         h = self.conv2(F.silu(self.norm2(self.conv1(F.silu(self.norm1(x))))))
-        return h.add_(x if self.in_channels == self.out_channels else self.nin_shortcut(x))
+        return h.add_(self.nin_shortcut(x))
 
 
 class Vqgan(nn.Module):
     RENAMES: ClassVar = {"quantize.embedding.weight": "codebook", "upsample.conv": "upsample"}
 
     def __init__(self, config: VqganConfig) -> None:
+        # Imported here, as the weight store names this class for every method. taming.models no longer imports.
+        from taming.modules.diffusionmodules.model import Decoder, Encoder
+
         super().__init__()
         self.config = config
         self.encoder = Encoder(**config.taming_arguments())
@@ -60,9 +67,10 @@ class Vqgan(nn.Module):
             self.decoder = Decoder(**config.taming_arguments())
         for level in self.decoder.up[1:]:
             level.upsample = UpsampleConv(level.upsample.conv.in_channels)
-        for block in self.decoder.modules():
-            if isinstance(block, ResnetBlock):
-                block.__class__ = _FusedBlock
+        for level in self.decoder.up:
+            level.block = nn.ModuleList(map(_FusedBlock, level.block))
+        middle = self.decoder.mid
+        middle.block_1, middle.block_2 = _FusedBlock(middle.block_1), _FusedBlock(middle.block_2)
         self.quant_conv = nn.Conv2d(config.latent_width, config.code_width, 1)
         self.post_quant_conv = nn.Conv2d(config.code_width, config.latent_width, 1)
         self.codebook = nn.Parameter(torch.empty(config.codes, config.code_width))

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from sketch2photo.errors import SketchError
-from sketch2photo.job import fit
+from sketch2photo.images.sizes import fit
 from sketch2photo.sketch import svg
 
 Source = str | os.PathLike[str] | Image.Image

@@ -5,7 +5,7 @@ import scipy
 from numpy.typing import NDArray
 from PIL import Image
 
-from sketch2photo.job import fit
+from sketch2photo.images.sizes import fit
 
 Planes = NDArray[np.float32]
 Mask = NDArray[np.bool_]

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
-from sketch2photo.job import fit
+from sketch2photo.images.sizes import fit
 from sketch2photo.sketch.paper import Planes, rim
 
 

@@ -1,1 +1,1 @@
-"""The drawing page: `studio` makes the pictures, `server` speaks HTTP, and `page/` runs in the browser."""
+"""The drawing page: `worker` makes the pictures, `server` speaks HTTP, and `page/` runs in the browser."""

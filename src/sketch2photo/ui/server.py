@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any, get_args
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -20,30 +20,31 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from sketch2photo.clip_space import space
+from sketch2photo.clip.space import space
 from sketch2photo.errors import Sketch2PhotoError, SketchError, UsageError
 from sketch2photo.job import Job
-from sketch2photo.options import Method, Options, check_variants, tidy
-from sketch2photo.plan import read_job
-from sketch2photo.result import encode_image
-from sketch2photo.ui.studio import FLAGS, Event, Order, Studio, missing_weights
+from sketch2photo.method_specs import METHODS
+from sketch2photo.options import Options, check_variants, tidy
+from sketch2photo.output.result import encode_image
+from sketch2photo.sketch.jobs import read_job
+from sketch2photo.ui.worker import FLAGS, Event, Submission, Worker, download_advice
 
 PAGE = Path(__file__).parent / "page"
 MAX_UPLOAD = 1 << 30
 
 
-def serve(studio: Studio, listener: socket.socket) -> None:
+def serve(worker: Worker, listener: socket.socket) -> None:
     """Until interrupted."""
-    uvicorn.Server(uvicorn.Config(make_app(studio), log_level="error", timeout_graceful_shutdown=1)).run([listener])
+    uvicorn.Server(uvicorn.Config(make_app(worker), log_level="error", timeout_graceful_shutdown=1)).run([listener])
 
 
-def make_app(studio: Studio) -> Starlette:
+def make_app(worker: Worker) -> Starlette:
     return Starlette(
         routes=[
             Route("/api/choices", _choices),
             Route("/api/prepare", _prepare, methods=["PUT"]),
             # No other site can send a PUT without the browser asking us first, and we never agree.
-            Route("/api/translate", partial(_translate, studio), methods=["PUT"]),
+            Route("/api/translate", partial(_translate, worker), methods=["PUT"]),
             Mount("/", StaticFiles(directory=PAGE, html=True)),
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
@@ -57,7 +58,7 @@ def make_app(studio: Studio) -> Starlette:
 def _choices(request: Request) -> Response:
     return JSONResponse(
         {
-            "methods": {method: missing_weights(method) for method in get_args(Method)},
+            "methods": {"auto": None} | {name: download_advice(spec) for name, spec in METHODS.items()},
             "subjects": sorted(set(space().words), key=str.casefold),
             "examples": sorted(path.name for path in (PAGE / "examples").glob("*.svg")),
         }
@@ -70,7 +71,7 @@ async def _prepare(request: Request) -> Response:
     return Response(buffer.getvalue(), media_type="image/png")
 
 
-async def _translate(studio: Studio, request: Request) -> Response:
+async def _translate(worker: Worker, request: Request) -> Response:
     """A line of JSON for each event. Closing the connection stops the work."""
     options, variants = _settings(request)
     job = await _uploaded_job(request, options)
@@ -78,13 +79,13 @@ async def _translate(studio: Studio, request: Request) -> Response:
     loop = asyncio.get_running_loop()
 
     def report(event: Event | None) -> None:
-        if not order.stopped.is_set():  # by then the server may have closed its loop
+        if not submission.stopped.is_set():  # by then the server may have closed its loop
             loop.call_soon_threadsafe(events.put_nowait, event)
 
-    order = Order(_file_name(request), job.variants(variants), options, report)
+    submission = Submission(_file_name(request), job.variants(variants), options, report)
 
     async def lines() -> AsyncIterator[str]:
-        work = studio.submit(order)
+        work = worker.submit(submission)
         work.add_done_callback(lambda _: report(None))
         try:
             while event := await events.get():
@@ -93,7 +94,7 @@ async def _translate(studio: Studio, request: Request) -> Response:
         except Sketch2PhotoError as error:
             yield json.dumps({"error": str(error)}) + "\n"
         finally:
-            order.stopped.set()
+            submission.stopped.set()
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 

@@ -137,8 +137,11 @@ def find(name: str) -> Converted | OnHub:
     return CATALOGUE[name]
 
 
-def maskgit_for(size: int | None) -> Converted:
-    return MASKGIT_512 if size == 512 else MASKGIT
+def find_converted(name: str) -> Converted:
+    entry = find(name)
+    if not isinstance(entry, Converted):
+        raise UsageError(f"{name} lives in the Hugging Face cache; copy that folder over, or point HF_HOME at it")
+    return entry
 
 
 def weights_folder() -> Path:

@@ -29,7 +29,7 @@ RELEASED: dict[str, dict[str, list[Any]]] = {
     "vqgan": {"vqgan": [VqganConfig(codes=16384), VqganConfig(codes=1024)]},
 }
 # A key that only this part's checkpoints have.
-_TELLTALES = {"quantizer.codebook.weight": "tokenizer", "pos_emb": "transformer", "quant_conv.weight": "vqgan"}
+_PART_BY_KEY = {"quantizer.codebook.weight": "tokenizer", "pos_emb": "transformer", "quant_conv.weight": "vqgan"}
 
 
 def import_files(entry: Converted, paths: Sequence[Path]) -> None:
@@ -101,7 +101,7 @@ def check_ranges(state: State, ranges: dict[str, list[float]]) -> None:
 
 def _recognise(entry: Converted, path: Path) -> store.Part:
     state = read_checkpoint(path)
-    name = next((part for key, part in _TELLTALES.items() if key in state), None)
+    name = next((part for key, part in _PART_BY_KEY.items() if key in state), None)
     if name not in RELEASED[entry.name]:
         raise WeightsError(f"{path} is not a checkpoint of {entry.name}" + (f": it holds a {name}" if name else ""))
     candidates = [store.Part(name, config, state) for config in RELEASED[entry.name][name]]

@@ -16,11 +16,11 @@ from safetensors.torch import save_file
 from torch import nn
 
 from sketch2photo.errors import OutputError, WeightsError
-from sketch2photo.files import atomic_write
 from sketch2photo.models.parts import State, assemble, renamed
 from sketch2photo.models.tokenizer import Tokenizer, TokenizerConfig
 from sketch2photo.models.transformer import Transformer, TransformerConfig
 from sketch2photo.models.vqgan import Vqgan, VqganConfig
+from sketch2photo.runtime.files import atomic_write
 from sketch2photo.weights.catalogue import Converted, damaged
 
 FORMAT = "1"

@@ -51,8 +51,8 @@ function showPictures(pictures) {
 }
 
 function show(event, file) {
-  if (event.plan) {
-    say(event.plan);
+  if (event.method) {
+    say(event.method);
     $("pictures").scrollIntoView({ block: "nearest", behavior: "smooth" });
   }
   if (event.progress) $("progress").value = event.progress;

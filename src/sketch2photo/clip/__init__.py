@@ -1,0 +1,1 @@
+"""What pictures and words mean to CLIP."""

@@ -1,0 +1,56 @@
+"""Images and text to unit vectors in CLIP's space."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from sketch2photo.errors import UsageError
+from sketch2photo.images.pixels import to_tensor
+from sketch2photo.models.clip import CONTEXT, RESOLUTION, ClipConfig, to_patches, towers
+from sketch2photo.sketch.framing import Square
+from sketch2photo.weights import hub
+from sketch2photo.weights.catalogue import CLIP
+
+
+class Embedder:
+    """CLIP ViT-B/32 in float32, whatever precision the loops run in: targets are small differences of its outputs."""
+
+    def __init__(self, device: torch.device) -> None:
+        image_tower, self._text_tower = towers(hub.read_tensors(CLIP), ClipConfig())
+        self.image_tower, self._device = image_tower.to(device), device
+        self._texts: dict[tuple[str, ...], Tensor] = {}
+
+    def embed_image(self, image: Image.Image) -> Tensor:
+        """[E], from the image's central square."""
+        size = (RESOLUTION, RESOLUTION)
+        return self.image_tower(to_patches(to_tensor(ImageOps.fit(image, size), size)[None].to(self._device)))[0].cpu()
+
+    def embed_sketch(self, sketch: Image.Image) -> Tensor:
+        """[E], with the drawing enlarged to fill the view, so that a small subject counts as much as a large one."""
+        return self.embed_image(Square.around_subject(sketch).cut(sketch, RESOLUTION))
+
+    def embed_texts(self, *texts: str) -> Tensor:
+        """[B, E]."""
+        if texts not in self._texts:
+            if len(self._texts) >= 4096:  # a folder may bring a caption for every sketch
+                self._texts.clear()
+            self._texts[texts] = self._text_tower(self.tokenize(*texts))
+        return self._texts[texts]
+
+    def tokenize(self, *texts: str) -> Tensor:
+        """[B, N]. Raises `UsageError` rather than cut a text short."""
+        tokens = torch.tensor([encoding.ids for encoding in self._tokenizer.encode_batch(texts)])
+        if (count := tokens.shape[1]) > CONTEXT:
+            raise UsageError(f"CLIP reads {CONTEXT} tokens, and the class and style make {count}; shorten them")
+        return tokens
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(hub.fetch(CLIP)[1]))
+        tokenizer.enable_padding()
+        return tokenizer

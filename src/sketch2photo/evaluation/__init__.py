@@ -1,0 +1,1 @@
+"""Scoring a folder of photos against their sketches."""

@@ -1,0 +1,42 @@
+"""Matching sketches with the photos that were made from them, by us or by anything else."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from sketch2photo.errors import SketchError
+from sketch2photo.folder.survey import survey
+from sketch2photo.output.result import is_ours, read_record
+from sketch2photo.sketch.listing import list_images
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    sketch: Path
+    photos: tuple[Path, ...]  # its variants
+    class_name: str | None
+    raw: bool
+
+
+def find_pairs(
+    sketches: Path, photos: Path, labels: Path | None = None, class_from_folder: bool = False
+) -> tuple[list[Pair], int]:
+    """The sketches that have a photo, and how many have none. Without labels, a result's own record gives its class."""
+    entries = survey(sketches, photos, None, labels, class_from_folder)
+    stems = {entry.result.removesuffix(".png") for entry in entries}
+    found: dict[str, list[Path]] = defaultdict(list)
+    beside = sketches.resolve() == photos.resolve()
+    for name in list_images(photos, skip=sketches):
+        stem = name.rpartition(".")[0]
+        if not beside or is_ours(photos / name):
+            found[stem if stem in stems else re.sub(r"(\.photo(-\d+)?)?(\.v\d+)?$", "", stem)].append(photos / name)
+    pairs = []
+    for entry in entries:
+        if variants := found.get(entry.result.removesuffix(".png")):
+            record = read_record(variants[0]) or {}
+            class_name = entry.class_name or record.get("class_name")
+            pairs.append(Pair(sketches / entry.name, tuple(variants), class_name, bool(record.get("raw"))))
+    if not pairs:
+        raise SketchError(f"no image in {photos} is named after a sketch in {sketches}")
+    return pairs, len(entries) - len(pairs)

@@ -1,0 +1,1 @@
+"""Helpers for pictures and their tensors."""

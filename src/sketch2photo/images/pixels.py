@@ -1,0 +1,36 @@
+"""Between Pillow's images and tensors [3, H, W] in [0, 1]."""
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from sketch2photo.errors import Sketch2PhotoError
+from sketch2photo.images.sizes import fit
+
+
+def to_tensor(image: Image.Image, size: tuple[int, int]) -> Tensor:
+    return torch.from_numpy(np.array(image.resize(size, Image.Resampling.BICUBIC))).permute(2, 0, 1) / 255
+
+
+def to_image(pixels: Tensor) -> Image.Image:
+    if not pixels.isfinite().all():
+        raise Sketch2PhotoError(
+            "the model gave values that are not numbers, so no picture was made; try --precision fp32"
+        )
+    return Image.fromarray((pixels.detach().float().clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy())
+
+
+def to_square(image: Image.Image, side: int) -> Tensor:
+    """The whole image, centred on a square of its own median colour: for a sketch, the paper's."""
+    fitted = image.resize(fit(image.size, side), Image.Resampling.BICUBIC)
+    ground = tuple(int(value) for value in np.median(np.array(fitted), axis=(0, 1)))
+    return to_tensor(ImageOps.pad(fitted, (side, side), color=ground), (side, side))
+
+
+def from_square(pixels: Tensor, like: Image.Image) -> Image.Image:
+    """Undo `to_square`: cut out the part that shows `like`."""
+    side = pixels.shape[-1]
+    width, height = fit(like.size, side)
+    left, top = round((side - width) / 2), round((side - height) / 2)
+    return to_image(pixels[:, top : top + height, left : left + width])

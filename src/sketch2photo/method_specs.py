@@ -1,0 +1,89 @@
+"""One record a method. The rest of the program reads these, and never tests a method's name. Imports nothing heavy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Preset = Literal["draft", "standard", "paper"]
+
+MIN_SIZE, MAX_SIZE = 64, 2048
+
+# The fields of `Options` that only some methods take, each with its flag.
+FOLDER_OPTIONS = {"style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
+STYLE_OPTIONS = {"style": "--style", **FOLDER_OPTIONS}
+MASKSKETCH_OPTIONS = {
+    "layers": "--layers",
+    "structure_share": "--lambda",
+    "guidance": "--guidance",
+    "mask_rates": "--mask-rates",
+    "mask_temperature": "--mask-temperature",
+    "trials": "--trials",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodSpec:
+    name: str
+    module: str  # a `methods.protocol.Method`, imported on first use
+    steps: Mapping[Preset, int]  # its presets
+    trials: Mapping[Preset, int] = field(default_factory=dict)  # the presets that make several pictures and keep one
+    default_size: int
+    sizes: Sequence[int]
+    options: Mapping[str, str]  # those it takes beyond the common ones, with their flags
+    # By size, the name of the large download that it needs. Neither `auto` nor the page ever starts one.
+    weights: Callable[[int], str] | None = None
+    cpu_batch: int = 1  # trials at once
+    cuda_batch: Callable[[int], int] = lambda size: 1
+    wants_gpu: bool = False
+    imagenet_only: bool = False  # its subject is one of ImageNet's classes, not any text
+
+    @property
+    def sizes_in_words(self) -> str:
+        if isinstance(self.sizes, range):
+            return f"{self.sizes[0]} to {self.sizes[-1]}"
+        return " or ".join(map(str, self.sizes))
+
+
+def maskgit_weights(size: int) -> str:
+    return {256: "maskgit", 512: "maskgit-512"}[size]
+
+
+MASKSKETCH = MethodSpec(
+    name="masksketch",
+    module="sketch2photo.methods.masksketch.method",
+    steps={"draft": 64, "standard": 500, "paper": 500},
+    trials={"paper": 4},
+    default_size=256,
+    sizes=(256, 512),
+    options=MASKSKETCH_OPTIONS,
+    weights=maskgit_weights,
+    cuda_batch=lambda size: 32 if size == 256 else 8,
+    wants_gpu=True,
+    imagenet_only=True,
+)
+CLIP_VQGAN = MethodSpec(
+    name="clip-vqgan",
+    module="sketch2photo.methods.clip_vqgan.method",
+    steps={"draft": 50, "standard": 200, "paper": 500},
+    default_size=256,
+    sizes=range(MIN_SIZE, 1024 + 1),
+    options=STYLE_OPTIONS,
+    weights=lambda size: "vqgan",
+    wants_gpu=True,
+)
+CLIP_LAYERS = MethodSpec(
+    name="clip-layers",
+    module="sketch2photo.methods.clip_layers.method",
+    steps={"draft": 14, "standard": 48},
+    default_size=512,
+    sizes=range(MIN_SIZE, MAX_SIZE + 1),
+    options=STYLE_OPTIONS,
+    cpu_batch=4,
+    cuda_batch=lambda size: 16,
+)
+
+METHODS = {spec.name: spec for spec in (MASKSKETCH, CLIP_VQGAN, CLIP_LAYERS)}
+METHOD_OPTIONS = {name: flag for spec in METHODS.values() for name, flag in spec.options.items()}
+
+# `auto` takes the first of these if the request and the machine allow it, and otherwise the second.
+PREFERRED, FALLBACK = MASKSKETCH, CLIP_LAYERS

@@ -1,0 +1,1 @@
+"""The ways of making a picture, one folder each. `sketch2photo.method_specs` lists them."""

@@ -1,0 +1,1 @@
+"""CLIP style-content arithmetic on layers of pixels: a subject over a backdrop."""

@@ -1,0 +1,1 @@
+"""CLIP style-content arithmetic on a VQGAN's latent, as its paper describes it."""

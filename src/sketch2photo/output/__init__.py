@@ -1,0 +1,1 @@
+"""Pictures out: results, their names, and contact sheets."""

@@ -1,0 +1,119 @@
+"""A finished picture, and the record of its settings that travels inside the file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from PIL import ExifTags, Image, PngImagePlugin
+
+from sketch2photo._version import __version__
+from sketch2photo.errors import SketchError, UsageError
+from sketch2photo.method_specs import FOLDER_OPTIONS, MASKSKETCH_OPTIONS
+from sketch2photo.options import Options
+from sketch2photo.runtime.files import atomic_write
+
+Record = dict[str, Any]
+
+FORMAT = 1
+KEY = "sketch2photo"
+IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+
+
+@dataclass(frozen=True)
+class Result:
+    image: Image.Image
+    sketch: Image.Image  # as the models saw it
+    settings: Record  # what `save` stores in the file
+    sketch_path: Path | None = None
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
+        """Write a PNG, JPEG or WebP file, whole or not at all. The sketch's own file is never replaced."""
+        protect = [self.sketch_path] if self.sketch_path else []
+        return save_image(self.image, Path(path), self.settings, overwrite=overwrite, protect=protect)
+
+
+def describe(options: Options) -> Record:
+    """The options that are set, as JSON holds them. Paths stay out, so that sharing a picture reveals none."""
+    fields = {name: value for name, value in asdict(options).items() if name not in FOLDER_OPTIONS}
+    return json.loads(json.dumps({name: value for name, value in fields.items() if value is not None}))
+
+
+def is_result_of(record: Record | None, settings: Record) -> bool:
+    """Whether a stored record was made with these settings, by whichever version."""
+    notes = (KEY, "format", "chosen_class")
+    return record is not None and settings == {name: value for name, value in record.items() if name not in notes}
+
+
+def options_like(path: Path, **changes: Any) -> Options:
+    """The options that made the result at `path`, with `changes`."""
+    record = read_record(path)
+    if record is None or "method" not in record:
+        raise SketchError(f"cannot read settings from {path}: it is missing, not our result, or was saved again")
+    if record["format"] > FORMAT:
+        raise SketchError(f"{path} was made by a newer sketch2photo; upgrade to read its settings")
+    # A change also drops what was only there because of the old value.
+    outdated = {"preset": ["steps"], "style": ["style_from"], "style_from": ["style"]}
+    if changes.get("method", record["method"]) != record["method"]:
+        outdated["method"] = ["steps", "size", *MASKSKETCH_OPTIONS]
+    dropped = {name for change in changes for name in outdated.get(change, ())}
+    stored = {name: record[name] for name in record.keys() & Options.__dataclass_fields__.keys() - dropped}
+    for name, flag in FOLDER_OPTIONS.items():
+        if name in stored and name not in changes:
+            raise UsageError(f"{path} was made with {flag}, and results do not store paths; give the folder again")
+    return Options(**stored | changes)
+
+
+def image_format(path: Path) -> str:
+    if path.suffix.lower() not in IMAGE_FORMATS:
+        raise UsageError(f"cannot write {path}: the name must end in {', '.join(IMAGE_FORMATS)}")
+    return IMAGE_FORMATS[path.suffix.lower()]
+
+
+def save_image(
+    image: Image.Image, path: Path, record: Record | None, *, overwrite: bool, protect: Sequence[Path] = ()
+) -> Path:
+    kind = image_format(path)
+    with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
+        encode_image(image, scratch, kind, record)
+    return path
+
+
+def encode_image(image: Image.Image, into: Path | BinaryIO, kind: str, record: Record | None) -> None:
+    arguments: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 95, "subsampling": 0}
+    if record is not None:
+        text = stamped(record)
+        if kind == "PNG":
+            arguments["pnginfo"] = PngImagePlugin.PngInfo()
+            arguments["pnginfo"].add_text(KEY, text)
+        else:
+            arguments["exif"] = Image.Exif()
+            arguments["exif"][ExifTags.Base.ImageDescription] = text
+    image.save(into, kind, **arguments)
+
+
+def stamped(record: Record) -> str:
+    return json.dumps({KEY: __version__, "format": FORMAT, **record})
+
+
+def is_ours(path: Path) -> bool:
+    """Whether we wrote this image. Most files are cleared by their first bytes; only WebP keeps its record last."""
+    try:
+        with path.open("rb") as file:
+            hinted = KEY.encode() in file.read(1024) or path.suffix.lower() == ".webp"
+    except OSError:
+        return False
+    return hinted and read_record(path) is not None
+
+
+def read_record(path: Path) -> Record | None:
+    """The record inside a file that we wrote; None for any other file. No pixels are decoded."""
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
+            field = {"PNG": KEY, "GIF": "comment"}.get(image.format or "")
+            text = image.info[field] if field else image.getexif()[ExifTags.Base.ImageDescription]
+        record = json.loads(text)
+        return record if record[KEY] and isinstance(record["format"], int) else None
+    except (OSError, KeyError, TypeError, ValueError, Image.DecompressionBombError):
+        return None

@@ -1,0 +1,1 @@
+"""How the work runs: devices, precision, random draws, loaded models and safe writes."""

@@ -1,0 +1,27 @@
+import shutil
+
+import pytest
+import tiny
+import torch
+
+from sketch2photo import Sketch2PhotoError
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.clip.styles import embed_folder
+
+
+def test_a_style_folder_is_cached_by_content(embedder, tmp_path, monkeypatch):
+    folder = tiny.sketch_folder(tmp_path / "style", "a.png", "b.png")
+    first = embed_folder(embedder, folder, sketches=False)
+    seen = []
+    monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: seen.append(image) or torch.zeros(512))
+    moved = shutil.move(folder, tmp_path / "moved")
+    assert torch.equal(embed_folder(embedder, moved, sketches=False), first)
+    shutil.copy(tiny.EXAMPLES / "zebra.png", moved / "a.png")
+    assert torch.equal(embed_folder(embedder, moved, sketches=False), torch.stack([torch.zeros(512), first[1]]))
+    assert len(seen) == 1
+
+
+def test_a_bad_image_in_a_style_folder_is_named(translator, zebra):
+    (zebra.parent / "broken.jpg").write_bytes(b"words")
+    with pytest.raises(Sketch2PhotoError, match=r"broken\.jpg is not an image"):
+        translator.translate(zebra, style_from=zebra.parent)

@@ -1,0 +1,42 @@
+"""Our CLIP and ResNet against the libraries' own on the real weights."""
+
+import open_clip
+import pytest
+import timm
+import tiny
+import torch
+
+from sketch2photo import prepare
+from sketch2photo.clip.scoring import ClipScorer
+from sketch2photo.images.pixels import to_tensor
+from sketch2photo.models import clip, resnet
+from sketch2photo.weights import hub
+from sketch2photo.weights.catalogue import CLIP, RESNET
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def image():
+    return to_tensor(prepare(tiny.EXAMPLES / "mushroom.png"), (224, 224))[None]
+
+
+def test_clip_matches_open_clip_with_quick_gelu(embedder, image):
+    ours, theirs = embedder, ClipScorer.load(CLIP, CPU).model
+    assert CLIP.architecture == "ViT-B-32-quickgelu"
+    normalised = (image - torch.tensor(clip.MEAN).view(3, 1, 1)) / torch.tensor(clip.STD).view(3, 1, 1)
+    assert torch.allclose(ours.image_tower(clip.to_patches(image)), theirs.encode_image(normalised, True), atol=1e-5)
+    texts = ("a photo of a Zebra.", "crème brûlée, 3 spoons & 猫")
+    assert torch.allclose(ours.embed_texts(*texts), theirs.encode_text(open_clip.tokenize(texts), True), atol=1e-5)
+
+
+def test_patches_may_come_in_any_order_with_their_places(embedder, image):
+    tower, patches, order = embedder.image_tower, clip.to_patches(image), torch.randperm(49)
+    assert torch.allclose(tower(patches[:, order], order[None]), tower(patches), atol=1e-5)
+
+
+def test_resnet_matches_timm(image):
+    theirs = timm.create_model(RESNET.architecture).eval()
+    theirs.load_state_dict(hub.read_tensors(RESNET))
+    ours, expected = resnet.resnet(hub.read_tensors(RESNET)), theirs((image - resnet.MEAN) / resnet.STD)
+    assert torch.allclose(ours(image) @ ours.class_weights.T + theirs.fc.bias, expected, atol=1e-3)

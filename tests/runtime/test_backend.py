@@ -1,0 +1,75 @@
+"""Tuned networks and the cheaper precisions, against plain float32."""
+
+import pytest
+import tiny
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from sketch2photo import prepare
+from sketch2photo.images.pixels import to_tensor
+from sketch2photo.methods.clip_vqgan.views import paper_views
+from sketch2photo.models import resnet
+from sketch2photo.runtime import winograd
+from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.rng import BatchRng
+from sketch2photo.weights import hub
+from sketch2photo.weights.catalogue import RESNET
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def image():
+    return to_tensor(prepare(tiny.EXAMPLES / "mushroom.png"), (224, 224))[None]
+
+
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.02), ("int8", 0.04)])
+def test_a_tuned_network_keeps_its_values_and_gradients(precision, error):
+    torch.manual_seed(0)
+    exact = nn.Sequential(nn.Linear(64, 256), nn.SiLU(), nn.Linear(256, 32, bias=False)).requires_grad_(False)
+    tuned = Backend(CPU).tuned(exact, precision)
+    x = (torch.randn(3, 7, 64) * torch.logspace(-2, 1, 7)[:, None]).requires_grad_()  # tokens of very unequal sizes
+    outputs = exact(x), tuned(x.bfloat16() if precision == "bf16" else x).float()
+    gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
+    for expected, found in (outputs, gradients):
+        assert (F.pairwise_distance(found, expected, eps=0) / expected.norm(dim=-1)).max() < error
+
+
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("int8", 0.03)])
+def test_a_tuned_transformer_keeps_its_logits(tiny_part, precision, error):
+    exact, tokens = tiny_part("transformer").build(), torch.randint(64, (2, 37), generator=torch.manual_seed(0))
+    assert (Backend(CPU).tuned(exact, precision)(tokens) - exact(tokens)).norm() < error * exact(tokens).norm()
+
+
+def test_packed_convolutions_keep_their_values_and_gradients(image):
+    exact, x = resnet.resnet(hub.read_tensors(RESNET)), image[..., :128, :96].clone().requires_grad_()
+    outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
+    gradients = [torch.autograd.grad(y[0] @ exact.class_weights[340], x)[0] for y in outputs]
+    for expected, found in (outputs, gradients):
+        assert (found - expected).norm() < 0.02 * expected.norm()
+
+
+@pytest.mark.parametrize("shape", [(1, 128, 32, 32), (2, 128, 37, 130), (1, 128, 1, 2100)])
+def test_winograd_convolutions_keep_their_values_and_gradients(shape):
+    torch.manual_seed(0)
+    exact = nn.Sequential(nn.Conv2d(128, 160, 3, padding=1)).requires_grad_(False)
+    x = torch.randn(shape, requires_grad=True)
+    assert winograd.is_faster(exact[0].weight, x.shape)
+    outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
+    gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
+    for expected, found in (outputs, gradients):
+        assert torch.allclose(found, expected, atol=1e-4)
+
+
+def test_int8_gradients_of_real_clip_point_the_same_way(embedder, image):
+    """This is what lets `clip-vqgan` use them by default."""
+    x = image.clone().requires_grad_()
+    target = embedder.embed_texts("a photo of a mushroom")[0]
+    exact, cheap = (
+        torch.autograd.grad((tower(paper_views(BatchRng([0], "views", CPU), x, 0)[0][:4]) @ target).sum(), x)[
+            0
+        ].flatten()
+        for tower in (embedder.image_tower, Backend(CPU).tuned(embedder.image_tower, "int8 gradients"))
+    )
+    assert F.cosine_similarity(exact, cheap, dim=0) > 0.98

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import open_clip
@@ -8,6 +10,7 @@ from PIL import Image
 
 from sketch2photo import Options, Translator, prepare
 from sketch2photo.clip.scoring import ClipScorer
+from sketch2photo.methods.masksketch import method
 from sketch2photo.methods.masksketch.attention_maps import principal_colours
 from sketch2photo.methods.masksketch.config import PAPER, MaskSketchConfig
 from sketch2photo.methods.masksketch.decoding import Trial, decode, sample
@@ -117,12 +120,30 @@ def test_the_paper_preset_runs_every_stage_with_a_random_rn101(tiny_weights, zeb
     embeddings, features = scorer.encode([prepare(zebra)])
     assert (embeddings.shape, features.shape) == ((1, 512), (1, 2048, 7, 7))
 
-    translator, steps = Translator("cpu"), []
+    selections, steps = [], []
+
+    def recorded(scorer, sketch, trials, class_index):
+        selections.append((trials, class_index, best_trial(scorer, sketch, trials, class_index)))
+        return 2  # not the first, which a run that ignored the choice would keep
+
     monkeypatch.setattr(ClipScorer, "load", lambda entry, device: scorer)
-    result = translator.translate(
+    monkeypatch.setattr(method, "best_trial", recorded)
+    result = Translator("cpu").translate(
         zebra, method="masksketch", preset="paper", steps=2, class_name="hen", on_step=steps.append
     )
-    assert (steps[-1].done, steps[-1].total, result.image.size) == (34, 34, (256, 192))
+    assert (steps[-1].done, steps[-1].total) == (2 + 32, 2 + 32)
+    [(trials, class_index, best)] = selections
+    assert (len({trial.tobytes() for trial in trials}), class_index, best in range(4)) == (4, 8, True)
+    assert result.image == trials[2].resize((256, 192))
+
+
+@pytest.mark.slow
+def test_one_trial_of_a_named_class_imports_neither_taming_nor_open_clip(tiny_weights, zebra):
+    command = [sys.executable, "-X", "importtime", "-m", "sketch2photo", "translate", zebra, "--method", "masksketch"]
+    run = subprocess.run([*command, "--class", "hen", "--steps", "1"], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "torch" in imported
+    assert not imported & {"taming", "open_clip"}
 
 
 def test_a_group_is_narrowed_by_clip_and_the_choice_is_printed(tiny_weights, zebra, cli):

@@ -1,9 +1,12 @@
 """Choosing a method, and reading its record."""
 
 import pytest
+import torch
 
-from sketch2photo import Options, UsageError
-from sketch2photo.methods.request import resolve_request
+from sketch2photo import Options, Translator, UsageError
+from sketch2photo.method_specs import METHODS
+from sketch2photo.methods.request import missing_weights, resolve_request
+from sketch2photo.runtime.backend import Backend
 
 
 def test_auto_takes_masksketch_only_when_everything_allows(tiny_weights):
@@ -23,3 +26,26 @@ def test_auto_takes_masksketch_only_when_everything_allows(tiny_weights):
         assert reason in str(passed_over)
     with pytest.raises(UsageError, match="no class 'giraffe'"):
         request(class_name="giraffe", method="masksketch")
+
+
+@pytest.mark.parametrize(
+    ("device", "options", "pictures"),
+    [
+        ("cpu", {"method": "clip-layers"}, 4),
+        ("cuda", {"method": "clip-layers"}, 16),
+        ("cuda", {"method": "clip-vqgan"}, 1),
+        ("cpu", {"method": "masksketch", "preset": "paper"}, 1),
+        ("cuda", {"method": "masksketch"}, 32),
+        ("cuda", {"method": "masksketch", "preset": "paper"}, 8),
+        ("cuda", {"method": "masksketch", "size": 512, "guidance": (0, 1)}, 4),
+    ],
+)
+def test_a_batch_is_shared_among_a_pictures_trials(device, options, pictures):
+    translator = Translator("cpu")
+    translator.backend = Backend(torch.device(device))
+    assert translator.batch_size(translator.resolve(Options(**options))) == pictures
+
+
+def test_each_method_names_its_large_download():
+    missing = {name: entry.name for name, spec in METHODS.items() if (entry := missing_weights(spec))}
+    assert missing == {"masksketch": "maskgit", "clip-vqgan": "vqgan"}

@@ -12,11 +12,23 @@ from sketch2photo.methods.clip_vqgan.views import paper_views
 from sketch2photo.models import resnet
 from sketch2photo.runtime import winograd
 from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.packed import PackedConv
 from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights import hub
 from sketch2photo.weights.catalogue import RESNET
 
 CPU = torch.device("cpu")
+
+
+def tune(model, numerics):
+    """Fails if nothing was packed, as the comparison would then be of a network with itself."""
+    if numerics == "bf16":
+        return Backend(CPU).tuned(model, numerics)
+    if not Backend(CPU).packs:
+        pytest.skip("needs an x86 CPU")
+    tuned = Backend(CPU).tuned(model, numerics)
+    assert any(isinstance(module, PackedConv) for module in tuned.modules())
+    return tuned
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +40,7 @@ def image():
 def test_a_tuned_network_keeps_its_values_and_gradients(precision, error):
     torch.manual_seed(0)
     exact = nn.Sequential(nn.Linear(64, 256), nn.SiLU(), nn.Linear(256, 32, bias=False)).requires_grad_(False)
-    tuned = Backend(CPU).tuned(exact, precision)
+    tuned = tune(exact, precision)
     x = (torch.randn(3, 7, 64) * torch.logspace(-2, 1, 7)[:, None]).requires_grad_()  # tokens of very unequal sizes
     outputs = exact(x), tuned(x.bfloat16() if precision == "bf16" else x).float()
     gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
@@ -39,27 +51,29 @@ def test_a_tuned_network_keeps_its_values_and_gradients(precision, error):
 @pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("int8", 0.03)])
 def test_a_tuned_transformer_keeps_its_logits(tiny_part, precision, error):
     exact, tokens = tiny_part("transformer").build(), torch.randint(64, (2, 37), generator=torch.manual_seed(0))
-    assert (Backend(CPU).tuned(exact, precision)(tokens) - exact(tokens)).norm() < error * exact(tokens).norm()
+    assert (tune(exact, precision)(tokens) - exact(tokens)).norm() < error * exact(tokens).norm()
 
 
 def test_packed_convolutions_keep_their_values_and_gradients(image):
     exact, x = resnet.resnet(hub.read_tensors(RESNET)), image[..., :128, :96].clone().requires_grad_()
-    outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
+    outputs = exact(x), tune(exact, "fp32")(x)
     gradients = [torch.autograd.grad(y[0] @ exact.class_weights[340], x)[0] for y in outputs]
     for expected, found in (outputs, gradients):
         assert (found - expected).norm() < 0.02 * expected.norm()
 
 
 @pytest.mark.parametrize("shape", [(1, 128, 32, 32), (2, 128, 37, 130), (1, 128, 1, 2100)])
-def test_winograd_convolutions_keep_their_values_and_gradients(shape):
+def test_winograd_convolutions_keep_their_values_and_gradients(shape, monkeypatch):
+    kernels, convolution = [], winograd.convolution
+    monkeypatch.setattr(winograd, "convolution", lambda *weights: kernels.append(weights) or convolution(*weights))
     torch.manual_seed(0)
     exact = nn.Sequential(nn.Conv2d(128, 160, 3, padding=1)).requires_grad_(False)
     x = torch.randn(shape, requires_grad=True)
-    assert winograd.is_faster(exact[0].weight, x.shape)
-    outputs = exact(x), Backend(CPU).tuned(exact, "fp32")(x)
+    outputs = exact(x), tune(exact, "fp32")(x)
     gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
     for expected, found in (outputs, gradients):
         assert torch.allclose(found, expected, atol=1e-4)
+    assert len(kernels) == 2  # forward and backward
 
 
 def test_int8_gradients_of_real_clip_point_the_same_way(embedder, image):
@@ -70,6 +84,6 @@ def test_int8_gradients_of_real_clip_point_the_same_way(embedder, image):
         torch.autograd.grad((tower(paper_views(BatchRng([0], "views", CPU), x, 0)[0][:4]) @ target).sum(), x)[
             0
         ].flatten()
-        for tower in (embedder.image_tower, Backend(CPU).tuned(embedder.image_tower, "int8 gradients"))
+        for tower in (embedder.image_tower, tune(embedder.image_tower, "int8 gradients"))
     )
     assert F.cosine_similarity(exact, cheap, dim=0) > 0.98

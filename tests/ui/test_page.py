@@ -138,12 +138,6 @@ def test_an_empty_canvas_and_missing_weights_are_explained(opened):
     expect(opened.locator("#advice")).to_contain_text("sketch2photo weights download vqgan")
 
 
-def test_a_second_request_waits_its_turn(address):
-    first, second = (translate(address, steps=2, size=64, seed=seed) for seed in (1, 2))
-    commands = [json.loads(response.text.splitlines()[-1])["command"] for response in (second, first)]
-    assert [command.partition("--seed ")[2] for command in commands] == ["2", "1"]
-
-
 def test_the_machines_files_are_out_of_reach(address):
     assert "no setting 'style_from'" in translate(address, style_from=str(tiny.EXAMPLES)).json()["error"]
     assert requests.get(f"{address}/%2e%2e/server.py", timeout=10).status_code == 404

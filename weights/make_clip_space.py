@@ -1,4 +1,4 @@
-"""Measure the landmarks in CLIP's space that the package ships, and write them into its data folder.
+"""Measure the mean styles and word embeddings that the package ships, and write them into its data folder.
 
     python weights/make_clip_space.py SKETCH_FOLDER PHOTO_FOLDER
 

@@ -32,8 +32,8 @@ class MethodSpec:
     options: Mapping[str, str]  # those it takes beyond the common ones, with their flags
     # By size, the name of the large download that it needs. Neither `auto` nor the page ever starts one.
     weights: Callable[[int], str] | None = None
-    cpu_batch: int = 1  # trials at once
-    cuda_batch: Callable[[int], int] = lambda size: 1
+    batch: int = 1  # trials at once
+    cuda_batch: Callable[[int], int] = lambda size: 1  # the same on an NVIDIA GPU, by size
     wants_gpu: bool = False
     imagenet_only: bool = False  # its subject is one of ImageNet's classes, not any text
 
@@ -78,7 +78,7 @@ CLIP_LAYERS = MethodSpec(
     default_size=512,
     sizes=range(MIN_SIZE, MAX_SIZE + 1),
     options=STYLE_OPTIONS,
-    cpu_batch=4,
+    batch=4,
     cuda_batch=lambda size: 16,
 )
 

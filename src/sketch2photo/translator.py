@@ -58,7 +58,7 @@ class Translator:
     def batch_size(self, request: Request) -> int:
         """How many pictures are best made at once."""
         options, spec = request.options, request.options.spec
-        trials = spec.cuda_batch(options.longer_side) if self.backend.device.type == "cuda" else spec.cpu_batch
+        trials = spec.cuda_batch(options.longer_side) if self.backend.device.type == "cuda" else spec.batch
         return max(1, trials // options.trial_count)
 
     def _generate(self, request: Request, jobs: Sequence[Job], on_step: OnStep) -> list[Picture]:

@@ -30,7 +30,7 @@ ClassFromFolder = Annotated[
 
 
 def note(message: str) -> None:
-    """One line on stderr. A file's name can neither break the line nor steer the terminal."""
+    """One line on stderr. Control characters, as in a file's name, are escaped."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
     print(f"\r\033[K{line}" if sys.stderr.isatty() else line, file=sys.stderr)
 
@@ -60,7 +60,7 @@ def numbers(flag: str, text: str | None, kind: type) -> tuple[Any, ...] | None:
 
 
 def allow_large_images() -> None:
-    """Our own limit is higher than Pillow's, which is process-wide and so not the library's to move."""
+    """We check a higher limit ourselves. Pillow's is process-wide, so only the command lifts it."""
     from PIL import Image
 
     Image.MAX_IMAGE_PIXELS = None

@@ -1,4 +1,4 @@
-"""Landmarks in CLIP's space that ship with the package. `weights/make_clip_space.py` measures them."""
+"""Mean styles and word embeddings that ship with the package. `weights/make_clip_space.py` measures them."""
 
 import json
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from sketch2photo.imagenet.everyday import EVERYDAY_WORDS
 
 PATH = Path(__file__).parents[1] / "data" / "clip_space.safetensors"
 PROMPT = "a photo of a {}."
-EVERYDAY_BONUS = 0.04  # people draw a dog far more often than a kuvasz
+EVERYDAY_BONUS = 0.04  # favours everyday words, which people draw far more often than ImageNet's fine classes
 
 
 @dataclass(frozen=True)

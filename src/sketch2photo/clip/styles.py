@@ -57,7 +57,7 @@ def _embedding(clip: Embedder, path: Path, cached: Path, sketch: bool) -> Tensor
         return torch.from_numpy(np.load(cached))
     # Alone, not in a batch, so that its rounding does not depend on what was cached before.
     embedding = clip.embed_sketch(prepare(path)) if sketch else clip.embed_image(prepare(path, raw=True))
-    # A read-only home, usual on clusters, costs only the time to do this again.
+    # The cache is optional: on clusters the home folder is often read-only.
     with suppress(OutputError), atomic_write(cached, overwrite=True) as scratch, scratch.open("wb") as file:
         np.save(file, embedding.numpy())
     return embedding

@@ -29,7 +29,7 @@ READERS = 4
 class _Task:
     entry: Entry
     sha256: str
-    missing: tuple[Path, ...]  # empty for a finished sketch, which only keeps its batch the same
+    missing: tuple[Path, ...]  # empty for a finished sketch, which is run again to keep its batch's shape
 
 
 class FolderRun:

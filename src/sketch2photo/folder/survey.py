@@ -71,7 +71,7 @@ def missing_results(
 
 
 def _whole(png: Path) -> bool:
-    """Ours always are, but a copy from another machine may have been cut short."""
+    """Whether the file has its end. We write atomically, but a copy from another machine may be truncated."""
     with png.open("rb") as file:
         file.seek(-len(_PNG_END), os.SEEK_END)
         return file.read() == _PNG_END

@@ -54,9 +54,9 @@ def optimise(canvas: Canvas[Scene], critics: Sequence[Critic[Scene]], steps: int
             scene, loss = canvas.render(step / steps)
             for critic in critics:
                 views, *others = critic.sample(scene, step / steps)
-                # A stand-in for the critic's loss with the same gradient, so that the canvas is traversed once.
-                pulls = (views * critic.gradient(views, *others)).reshape(len(critic.targets), -1).sum(1)
-                loss = loss + (critic.weights * pulls).sum()
+                # A surrogate loss with the critic's gradient, so that one backward pass serves every critic.
+                surrogate = (views * critic.gradient(views, *others)).reshape(len(critic.targets), -1).sum(1)
+                loss = loss + (critic.weights * surrogate).sum()
             loss.backward()
         canvas.update(step / steps)
         yield step + 1

@@ -63,7 +63,7 @@ class Vqgan(nn.Module):
         super().__init__()
         self.config = config
         self.encoder = Encoder(**config.taming_arguments())
-        with redirect_stdout(io.StringIO()):  # it announces its latent's shape
+        with redirect_stdout(io.StringIO()):  # taming prints its latent's shape
             self.decoder = Decoder(**config.taming_arguments())
         for level in self.decoder.up[1:]:
             level.upsample = UpsampleConv(level.upsample.conv.in_channels)

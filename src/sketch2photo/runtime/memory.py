@@ -1,4 +1,4 @@
-"""Process-wide memory settings for a long run. They are the command's to make; the library leaves its host alone."""
+"""Process-wide memory settings for a long run. Only the command makes them, never the library."""
 
 import atexit
 import ctypes

@@ -1,4 +1,4 @@
-"""The page's HTTP interface. It answers this machine's browser, on this page, and nobody else."""
+"""The page's HTTP interface. It refuses other hosts and other sites' pages."""
 
 import asyncio
 import io
@@ -43,7 +43,7 @@ def make_app(worker: Worker) -> Starlette:
         routes=[
             Route("/api/choices", _choices),
             Route("/api/prepare", _prepare, methods=["PUT"]),
-            # No other site can send a PUT without the browser asking us first, and we never agree.
+            # A PUT from another site needs a CORS preflight, which this server never grants.
             Route("/api/translate", partial(_translate, worker), methods=["PUT"]),
             Mount("/", StaticFiles(directory=PAGE, html=True)),
         ],

@@ -106,7 +106,7 @@ class Worker:
 
 
 def download_advice(spec: MethodSpec, size: int | None = None) -> str | None:
-    """How to get the weights that a method lacks. A click must not start a gigabyte's download."""
+    """How to get the weights that a method lacks. The page never starts a download of that size itself."""
     if not (entry := missing_weights(spec, size)):
         return None
     return f"{spec.name} needs its weights ({entry.gigabytes} GB); run `sketch2photo weights download {entry.name}`"

@@ -58,7 +58,7 @@ def decode(
 
 
 def guided_logits(model: Transformer, ids: Tensor, other_classes: Tensor, guidance: Tensor, rows: Tensor) -> Tensor:
-    """`c + g (c - r)` over the codes, where r has another class token. Only `rows` are guided, and pay for r."""
+    """`c + g (c - r)` over the codes, where r has another class token. r is computed for the guided `rows` only."""
     others = torch.cat([other_classes[:, None], ids[:, 1:]], 1)[rows]
     logits, other_logits = model(torch.cat([ids, others]), model.config.codes).split([len(ids), len(rows)])
     return logits.index_add(0, rows, guidance[rows, None, None] * (logits[rows] - other_logits))

@@ -59,7 +59,7 @@ def generate(models: Models, jobs: Sequence[Job], options: Options, on_step: OnS
     grid, per_job = transformer.config.grid, len(config.guidance)
 
     def pictures(ids: Tensor, owners: Sequence[Job]) -> list[Image.Image]:
-        # One at a time: the decoder's activations dwarf the transformer's, and it runs only once.
+        # One at a time: the decoder needs far more memory than the transformer, and runs only once.
         rows = zip(ids.view(-1, 1, grid, grid), owners, strict=True)
         return [from_square(tokenizer.decode(row)[0], job.sketch) for row, job in rows]
 

@@ -14,12 +14,12 @@ from sketch2photo.models.transformer import Attention
 class Guide:
     """The sketch's side of the score, which stays the same at every step."""
 
-    def __init__(self, layers: list[Attention], score: str) -> None:
-        self.layers = layers
+    def __init__(self, sketch: list[Attention], score: str) -> None:
+        self._sketch = sketch
         # log P = logits - log Z. Jeffreys subtracts each map's own mean logit, in which log Z cancels.
         self._offset = _own_mean_logit if score == "jeffreys" else _log_partition
         self._weight = 0.5 if score == "jeffreys" else 1.0
-        self._offsets = [self._offset(layer) for layer in layers]
+        self._offsets = [self._offset(attention) for attention in sketch]
 
     def by_layer(self, candidate: list[Attention]) -> Tensor:
         """[B, L, N], averaged over heads.
@@ -28,7 +28,7 @@ class Guide:
         """
         scores = [
             (_mean_logit(q, under=p) - self._offset(q) + _mean_logit(p, under=q) - p_offset).mean(1)
-            for p, p_offset, q in zip(self.layers, self._offsets, candidate, strict=True)
+            for p, p_offset, q in zip(self._sketch, self._offsets, candidate, strict=True)
         ]
         return self._weight * torch.stack(scores, 1)
 

@@ -2,6 +2,7 @@ import io
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +12,10 @@ import pytest
 from drawings import house, likeness, photographed
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from sketch2photo.errors import SketchError
-from sketch2photo.sketch import SUFFIXES, prepare
+from sketch2photo.sketch import SUFFIXES, formats, prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -53,6 +54,19 @@ def png_claiming(width, height):
     return bytes(data)
 
 
+def zipped(name, data):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("mimetype", "image/openraster")
+        archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def psd(image, bits=8):
+    """A Photoshop document with no layers, only the merged picture."""
+    header = struct.pack(">4sH6xHIIHH12xH", b"8BPS", 1, 3, image.height, image.width, bits, 3, 0)
+    return header + b"".join(band.tobytes() for band in image.split())
+
+
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     path = tmp_path_factory.mktemp("decode") / "草图 é [1].png"
@@ -64,14 +78,14 @@ def file(tmp_path_factory):
     return holding
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF", "PDF"])
 def test_format_is_decided_by_content(file, kind):
     assert likeness(prepare(file(encoded(house(), kind)))) > 0.99
 
 
 def test_suffixes_cover_the_usual_files():
-    assert {".png", ".jpg", ".jpeg", ".heic", ".svg", ".tif", ".webp"} <= SUFFIXES
-    assert not {".eps", ".pdf"} & SUFFIXES
+    assert {".png", ".jpg", ".jpeg", ".heic", ".svg", ".tif", ".webp", ".pdf", ".psd", ".kra", ".ora"} <= SUFFIXES
+    assert ".eps" not in SUFFIXES
 
 
 @pytest.mark.parametrize(("kind", "value"), [*(("JPEG", value) for value in STORED), ("PNG", 6), ("WEBP", 8)])
@@ -84,6 +98,54 @@ def test_exif_orientation_is_applied_once(file, kind, value):
 @pytest.mark.parametrize("kind", ["HEIF", "AVIF", "TIFF"])
 def test_formats_that_turn_themselves_are_not_turned_again(file, kind):
     assert likeness(prepare(file(encoded(house().transpose(STORED[6]), kind, exif=orientation(6))))) > 0.99
+
+
+def test_the_merged_picture_of_a_layered_document_is_read(file):
+    assert prepare(file(psd(house()))) == house()
+    assert prepare(file(zipped("mergedimage.png", encoded(house(), "PNG")))) == house()
+
+
+@pytest.mark.parametrize("data", [zipped("mergedimage.png", bytes(10**6)), b"%PDF" + bytes(10**6)], ids=["zip", "pdf"])
+def test_a_document_past_the_limit_is_refused_unread(file, monkeypatch, data):
+    monkeypatch.setattr(formats, "MAX_DOCUMENT_BYTES", 10**6 - 1)
+    with pytest.raises(SketchError, match=r"of over \d+ MB"):
+        prepare(file(data))
+
+
+def test_a_huge_pdf_page_is_drawn_small(file):
+    assert likeness(prepare(file(encoded(house(), "PDF", resolution=0.1)))) > 0.99  # 160 m wide
+
+
+def test_a_pdf_of_too_many_pixels_is_refused(file):
+    data = encoded(house(), "PDF").replace(b"/Width 640\n/Height 480", b"/Width 64000/Height 4800")
+    with pytest.raises(SketchError, match="over 250 megapixels"):
+        prepare(file(data))
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_long_edit_history_is_passed_over(file, compressed):
+    history = PngImagePlugin.PngInfo()
+    history.add_itxt("XML:com.adobe.xmp", "<li>edit</li>" * 200_000, zip=compressed)
+    assert prepare(file(encoded(house(), "PNG", pnginfo=history))) == house()
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_needs_every_pixel_but_no_end_marker(file, progressive):
+    data = encoded(photographed(house()), "JPEG", progressive=progressive)
+    assert prepare(file(data[:-2]), raw=True) == prepare(file(data), raw=True)
+    with pytest.raises(SketchError, match="truncated"):
+        prepare(file(data[:-300]))
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG", "BMP"])
+def test_oblong_pixels_are_made_square(file, kind):
+    assert likeness(prepare(file(encoded(house().resize((640, 240)), kind, dpi=(200, 100)))), house()) > 0.99
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "JPEG"])
+def test_oblong_pixels_turn_with_the_picture(file, kind):
+    stored = house().resize((640, 240)).transpose(STORED[6])
+    assert likeness(prepare(file(encoded(stored, kind, dpi=(100, 200), exif=orientation(6)))), house()) > 0.99
 
 
 def test_damaged_metadata_does_not_refuse_good_pixels(file):
@@ -122,7 +184,7 @@ def test_a_colour_profile_is_applied(file):
     assert prepare(path, raw=True).getpixel((0, 0)) == pytest.approx((0, 0, 255), abs=2)
 
 
-@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF", "PDF"])
 def test_the_first_frame_or_page_is_read(file, kind):
     assert likeness(prepare(file(encoded(house(), kind, save_all=True, append_images=[ImageOps.flip(house())])))) > 0.99
 
@@ -160,7 +222,11 @@ def test_threads_get_the_same_pixels(file):
     [
         (b"", "is empty"),
         (b"a shopping list", "is not an image"),
-        (b"%PDF-1.7\n", "is a PDF"),
+        (b"%PDF-1.7\n", "is a PDF that cannot be drawn"),
+        (psd(house(size=(8, 6)), bits=16), "is a Photoshop document"),
+        (b"gimp xcf v011", "is a GIMP document"),
+        (zipped("Document.archive", b""), "without a merged picture"),
+        (zipped("mergedimage.png", png_claiming(16_000, 16_000)), "over 250 megapixels"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "is PostScript"),
         (b"<!DOCTYPE html><html><body><br>404", "is a web page"),
         (b"\x89PNG\r\n\x1a\n", "truncated"),
@@ -219,7 +285,7 @@ import sys
 from PIL import Image
 limit = Image.MAX_IMAGE_PIXELS
 from sketch2photo.sketch import prepare
-assert not {"torch", "scipy.ndimage", "pillow_heif"} & set(sys.modules)
+assert not {"torch", "scipy.ndimage", "cv2", "pillow_heif", "pypdfium2"} & set(sys.modules)
 prepare(sys.argv[1])
 print(Image.MAX_IMAGE_PIXELS == limit, "HEIF" in Image.OPEN)
 """

@@ -3,21 +3,22 @@ import gzip
 
 import pytest
 from drawings import STROKES, house, likeness
-from PIL import Image
+from PIL import Image, ImageChops
 
 from sketch2photo.errors import SketchError
-from sketch2photo.sketch import prepare, svg
+from sketch2photo.sketch import child, prepare, svg
 
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 FULL = 'width="640" height="480"'
+SIZED = f'{NAMESPACES} {FULL} viewBox="0 0 640 480"'
 
 
 def document(body="", root=f'{NAMESPACES} viewBox="0 0 640 480"'):
     return f"<svg {root}>{body}</svg>"
 
 
-def strokes(colour="black", width=3):
-    points = (" ".join(f"{640 * x},{480 * y}" for x, y in stroke) for stroke in STROKES)
+def strokes(colour="black", width=3, scale=1):
+    points = (" ".join(f"{640 * x * scale},{480 * y * scale}" for x, y in stroke) for stroke in STROKES)
     return "".join(f'<polyline points="{p}" fill="none" stroke="{colour}" stroke-width="{width}"/>' for p in points)
 
 
@@ -54,6 +55,26 @@ DRAWINGS = {
 @pytest.mark.parametrize("name", DRAWINGS)
 def test_drawings_are_rendered_at_1024(read, name):
     assert likeness(read(DRAWINGS[name]), house(size=(1024, 768))) > 0.98
+
+
+BLUE = "#2040c0"
+STYLED = {
+    "light-dark": strokes(f"light-dark({BLUE}, white)"),
+    "draw.io": f"<style>polyline {{stroke: light-dark(var(--ink, rgb(32, 64, 192)), #fff)}}</style>{strokes('red')}",
+    "inherited variable": f'<g style="--ink: {BLUE}">{strokes("var(--ink, red)")}</g>',
+    "dark theme": f"<style>:root {{--ink: {BLUE}}} @media (prefers-color-scheme: dark) {{:root {{--ink: red}}}}</style>"
+    + strokes("var(--ink)"),
+    "spaces in rgb": strokes("rgb(32 64 192 / 100%)"),
+    "important": f"<style>* {{stroke: {BLUE} !important}} svg > polyline {{stroke: red}}</style>{strokes()}",
+    "non-scaling stroke": "<style>polyline {vector-effect: non-scaling-stroke}</style>"
+    + f'<g transform="scale(20)">{strokes(BLUE, scale=1 / 20)}</g>',
+}
+
+
+@pytest.mark.parametrize("name", STYLED)
+def test_todays_css_draws_what_plain_attributes_do(read, name):
+    difference = ImageChops.difference(read(document(STYLED[name], SIZED)), read(document(strokes(BLUE), SIZED)))
+    assert difference.convert("L").getextrema()[1] < 24
 
 
 def test_an_embedded_picture_is_drawn_within_a_limit(read, tmp_path, monkeypatch):
@@ -98,6 +119,10 @@ REFUSALS = {
     "over 200,000 elements": document("<g/>" * 200_000),
     "nested": document("<g>" * 5000 + "</g>" * 5000),
     "times as long": document(strokes(), f'{NAMESPACES} viewBox="0 0 64000 480"'),
+    "uses oklch": document(strokes("oklch(0.5 0.1 200)")),
+    r"uses var\(--ink\)": document(strokes("var(--ink)")),
+    "uses a mesh gradient": document('<meshgradient id="m"/>' + strokes("url(#m)")),
+    "uses vector-effect": document('<path transform="scale(9 1)" vector-effect="non-scaling-stroke" d="M0 0L9 9"/>'),
     "cannot be drawn": document(strokes(), f'{NAMESPACES} width="0" height="0"'),
 }
 
@@ -115,6 +140,6 @@ def test_a_document_that_overflows_the_renderers_stack_is_refused(read):
 
 
 def test_a_slow_document_is_stopped(read, monkeypatch):
-    monkeypatch.setattr(svg, "MAX_SECONDS", 0)
+    monkeypatch.setattr(child, "MAX_SECONDS", 0)
     with pytest.raises(SketchError, match="takes over 0 s"):
         read(document(strokes()))

@@ -6,7 +6,9 @@ from PIL import Image
 
 from sketch2photo.errors import SketchError
 from sketch2photo.sketch.clean import clean, flatten
-from sketch2photo.sketch.decode import MAX_PIXELS, SUFFIXES, Source, decode
+from sketch2photo.sketch.decode import Source, decode
+from sketch2photo.sketch.formats import SUFFIXES
+from sketch2photo.sketch.limits import MAX_PIXELS
 
 __all__ = ["MAX_PIXELS", "SUFFIXES", "Source", "prepare"]
 
@@ -18,8 +20,8 @@ def prepare(source: Source, *, raw: bool = False) -> Image.Image:
     Raises `SketchError`, with one line that names the file and the cause.
     """
     try:
-        image, reduction = decode(source)
-        return flatten(image, "white") if raw else clean(image, reduction)
+        decoded = decode(source)
+        return flatten(decoded.image, "white") if raw else clean(decoded.image, decoded.reduction)
     except SketchError as error:
         raise SketchError(f"{_name(source)} {error}") from error
 

@@ -6,55 +6,50 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from sketch2photo.errors import SketchError
-from sketch2photo.images.sizes import fit
-from sketch2photo.sketch import svg
+from sketch2photo.job import fit
+from sketch2photo.sketch.formats import open_image
+from sketch2photo.sketch.limits import LONGEST, MAX_PIXELS, check_size
 
 Source = str | os.PathLike[str] | Image.Image
 
-MAX_PIXELS = 250_000_000
-MAX_ASPECT = 32
-LONGEST = 1024
-
-# The only Pillow decoders that a file can reach. Some others, such as EPS, would run a program on it.
-_PILLOW_FORMATS = {
-    "PNG": ".png .apng",
-    "JPEG": ".jpg .jpeg .jpe .jfif",
-    "GIF": ".gif",
-    "BMP": ".bmp",
-    "PPM": ".pbm .pgm .ppm .pnm",
-    "WEBP": ".webp",
-    "TIFF": ".tif .tiff",
-    "AVIF": ".avif",
-}
-SUFFIXES = frozenset(" ".join([*_PILLOW_FORMATS.values(), ".heic .heif .hif .svg .svgz"]).split())
-
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_DAMAGED_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
-_DOCUMENTS = {b"%PDF": "a PDF", b"%!PS": "PostScript", b"8BPS": "a Photoshop document"}
+_VECTOR_SIDE = 2 * LONGEST  # drawn larger and shrunk, its hairlines are treated like those of any large export
+_OBLONG_PIXELS = (1.02, 4.5)  # a ratio below is rounding, and one above is a damaged header
 
 # Warning filters belong to the whole process, so threads take turns to change them.
 _decoding = threading.Lock()
 
 
-def decode(source: Source) -> tuple[Image.Image, float]:
-    """A new RGB or RGBA image, at most `LONGEST` px long, and how many times smaller it is than the source."""
+@dataclass(frozen=True)
+class Decoded:
+    image: Image.Image  # RGB or RGBA
+    reduction: float  # how many times smaller it is than the source
+    notes: tuple[str, ...] = ()  # what it leaves out
+
+    def shrunk(self, longest: int) -> "Decoded":
+        image = _resized(self.image, _within(self.image.size, longest))
+        return Decoded(image, self.reduction * max(self.image.size) / max(image.size), self.notes)
+
+
+def decode(source: Source, longest: int = LONGEST) -> Decoded:
+    """A new image of `source`, at most `longest` px long."""
     with _decoding, warnings.catch_warnings(action="ignore"), _explained():
         if isinstance(source, Image.Image):
-            _check_size(*source.size)
-            return _normalise(source), max(1, max(source.size) / LONGEST)
-        with _open_file(Path(source)) as file, _open_image(file) as image:
-            _check_size(*image.size)
-            longest = max(image.size)
-            size = fit(image.size, min(longest, LONGEST))
-            image.draft(None, size)  # JPEG decodes straight to a half, a quarter or an eighth
-            return _normalise(image), longest / max(size)
+            check_size(*source.size)
+            return Decoded(_normalise(source, longest), max(1, max(source.size) / longest))
+        with _open_file(Path(source)) as file:
+            image, notes = open_image(file, max(longest, _VECTOR_SIDE))
+            check_size(*image.size)
+            reduction = max(1, max(image.size) / longest)
+            image.draft(None, _within(image.size, longest))  # JPEG decodes straight to a half, a quarter or an eighth
+            return Decoded(_normalise(image, longest), reduction, tuple(notes))
 
 
 @contextmanager
@@ -84,48 +79,35 @@ def _open_file(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
-def _open_image(file: BinaryIO) -> Image.Image:
-    """Pick the decoder by content. A raster's pixels are not read yet."""
-    head = file.read(1024)
-    file.seek(0)
-    if not head:
-        raise SketchError("is empty")
-    if svg.may_start_with(head):
-        # Twice the size, so that its hairlines are treated like those of any large export.
-        return svg.render(file, 2 * LONGEST)
-    if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avif" not in head[:32]:
-        from pillow_heif import HeifImageFile  # used directly: registering it would change the caller's Pillow
-
-        return HeifImageFile(file)
-    try:
-        return Image.open(file, formats=list(_PILLOW_FORMATS))
-    except UnidentifiedImageError as error:
-        if head.startswith(_DAMAGED_STARTS) or head[8:12] in (b"WEBP", b"avif"):
-            raise SketchError("is truncated or damaged: its header cannot be read") from error
-        if document := _DOCUMENTS.get(head[:4]):
-            raise SketchError(f"is {document}, not an image; export it as PNG") from error
-        raise SketchError(f"is not an image in a known format ({', '.join(_PILLOW_FORMATS)}, HEIC, SVG)") from error
+def _within(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    return fit(size, min(max(size), longest))
 
 
-def _check_size(width: int, height: int) -> None:
-    if not width or not height:
-        raise SketchError("is empty")
-    if width * height > MAX_PIXELS:
-        raise SketchError(f"is {width} x {height} px, over {MAX_PIXELS // 10**6} megapixels; save a smaller copy")
-    if max(width, height) > MAX_ASPECT * min(width, height):
-        raise SketchError(f"is {width} x {height} px, over {MAX_ASPECT} times as long as it is wide; crop it")
+def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.HAMMING, reducing_gap=3)
 
 
-def _normalise(source: Image.Image) -> Image.Image:
+def _normalise(source: Image.Image, longest: int) -> Image.Image:
     """Shrink first, so that colour and orientation cost little. `source` is only read."""
+    stretch = _pixel_aspect(source)
     source.load()  # turns a TIFF upright and drops its orientation tag
-    image = _eight_bit(source)
-    image = image.resize(fit(image.size, min(max(image.size), LONGEST)), Image.Resampling.HAMMING, reducing_gap=3)
+    size = round(source.width * max(1, stretch)), round(source.height / min(1, stretch))
+    image = _resized(_eight_bit(source), _within(size, longest))
     image = _srgb(image, source.info.get("icc_profile"))
     image.info = {}
     with suppress(SyntaxError, ValueError, OSError):  # damaged metadata is no reason to refuse good pixels
         image.getexif()[ExifTags.Base.Orientation] = source.getexif().get(ExifTags.Base.Orientation, 1)
     return ImageOps.exif_transpose(image)
+
+
+def _pixel_aspect(image: Image.Image) -> float:
+    """A pixel's width over its height, once loaded. Faxes and some scanners sample the two directions differently."""
+    stated = (image.info[key] for key in ("dpi", "aspect", "resolution", "jfif_density") if key in image.info)
+    across, down = map(float, next(stated, (1, 1)))
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4:  # stored on its side
+        across, down = down, across
+    least, most = _OBLONG_PIXELS
+    return down / across if least * min(across, down) < max(across, down) < most * min(across, down) else 1
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

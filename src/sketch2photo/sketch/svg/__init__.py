@@ -8,31 +8,23 @@ import base64
 import codecs
 import gzip
 import io
-import re
-import subprocess
-import sys
-from typing import BinaryIO
+from typing import IO
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from PIL import Image
 
 from sketch2photo.errors import SketchError
+from sketch2photo.sketch import child
 
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 200_000
 MAX_EMBEDDED_PIXELS = 64_000_000
-MAX_SECONDS = 30
 
 _GZIP = b"\x1f\x8b"
 _NAMESPACE = "http://www.w3.org/2000/svg"
-_SIZE = re.compile(r"(?P<width>[\d.]+)(?P<unit>[a-z]*) (?P<height>[\d.]+)(?P=unit)")
+_TEXT = ("text", "flowRoot", "foreignObject")
 _EMBEDDED_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-_RENDER = """
-import sys, resvg_py
-markup, side = sys.stdin.buffer.read().decode(), int(sys.argv[1])
-sys.stdout.buffer.write(resvg_py.svg_to_bytes(markup, width=side, height=side, dpi=96, skip_system_fonts=True))
-"""
 
 
 def may_start_with(head: bytes) -> bool:
@@ -41,32 +33,22 @@ def may_start_with(head: bytes) -> bool:
     return head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(starts)
 
 
-def render(file: BinaryIO, longest: int) -> Image.Image:
-    """The drawing, `longest` px on its longer side, transparent where nothing is drawn."""
+def render(file: IO[bytes], longest: int) -> tuple[Image.Image, list[str]]:
+    """The drawing, `longest` px on its longer side and transparent where nothing is drawn, and what it leaves out."""
     root = _parse(file)
-    _drop_outside_pictures(root)
-    _set_size(root, longest)
+    notes = []
+    if _drop_outside_pictures(root):
+        notes.append("has linked or SVG pictures inside, which are left out; export it as PNG to keep them")
+    if any(local(element.tag) in _TEXT and "".join(element.itertext()).strip() for element in root.iter()):
+        notes.append("has text, which is left out; convert it to paths to keep it")
     try:  # written out again, the document has no DTD, entities or style-sheet instructions
-        markup = ElementTree.tostring(root, encoding="unicode")
+        markup = ElementTree.tostring(root)
     except RecursionError as error:
         raise SketchError("is an SVG whose groups are nested too deeply; export it as PNG") from error
-    return Image.open(io.BytesIO(_rasterise(markup, longest)), formats=["PNG"])
+    return child.render("sketch2photo.sketch.svg.draw", markup, longest, "an SVG"), notes
 
 
-def _rasterise(markup: str, longest: int) -> bytes:
-    """PNG bytes, made in a child process: a small document can overflow resvg's stack, or keep it busy for hours."""
-    command = [sys.executable, "-P", "-c", _RENDER, str(longest)]
-    try:
-        child = subprocess.run(command, input=markup.encode(), capture_output=True, timeout=MAX_SECONDS, check=True)
-    except subprocess.TimeoutExpired as error:
-        raise SketchError(f"is an SVG that takes over {MAX_SECONDS} s to draw; export it as PNG") from error
-    except subprocess.CalledProcessError as error:
-        *_, cause = error.stderr.decode(errors="replace").strip().splitlines() or ["the renderer crashed"]
-        raise SketchError(f"is an SVG that cannot be drawn ({cause.split(': ')[-1]}); export it as PNG") from error
-    return child.stdout
-
-
-def _parse(file: BinaryIO) -> ElementTree.Element:
+def _parse(file: IO[bytes]) -> ElementTree.Element:
     markup = file.read(MAX_BYTES + 1)
     if markup.startswith(_GZIP):
         markup = gzip.GzipFile(fileobj=io.BytesIO(markup)).read(MAX_BYTES + 1)
@@ -78,7 +60,7 @@ def _parse(file: BinaryIO) -> ElementTree.Element:
         root = ElementTree.fromstring(markup.lstrip())  # expat fetches no entity, and bounds their expansion
     except ElementTree.ParseError as error:
         raise SketchError(f"is not an image, or is a truncated or damaged SVG: {error}") from error
-    if _local(root.tag) != "svg":
+    if local(root.tag) != "svg":
         raise SketchError("is XML, not an image")
     if sum(1 for _ in root.iter()) > MAX_ELEMENTS:
         raise SketchError(f"is an SVG of over {MAX_ELEMENTS:,} elements; export it as PNG")
@@ -87,28 +69,16 @@ def _parse(file: BinaryIO) -> ElementTree.Element:
     return root
 
 
-def _set_size(root: ElementTree.Element, longest: int) -> None:
-    """resvg rounds a document's size to whole pixels before it scales, which would distort a small one."""
-    view_box = root.get("viewBox", "").replace(",", " ").split()
-    if len(view_box) != 4:
-        return
-    stated = _SIZE.fullmatch(f"{root.get('width')} {root.get('height')}")
-    if stated is None and "%" not in root.get("width", "%") + root.get("height", "%"):
-        return  # mixed units, which resvg converts
-    width, height = map(float, stated.group("width", "height") if stated else view_box[2:])
-    if min(width, height) > 0:
-        scale = longest / max(width, height)
-        root.attrib.update(width=str(width * scale), height=str(height * scale))
-
-
-def _drop_outside_pictures(root: ElementTree.Element) -> None:
-    pixels = 0
+def _drop_outside_pictures(root: ElementTree.Element) -> bool:
+    """Returns whether there were any."""
+    pixels, dropped = 0, False
     for element in root.iter():
-        if _local(element.tag) not in ("image", "feImage"):
+        if local(element.tag) not in ("image", "feImage"):
             continue
-        links = [element.attrib.pop(name) for name in list(element.attrib) if _local(name) == "href"]
+        links = [element.attrib.pop(name) for name in list(element.attrib) if local(name) == "href"]
         header, _, payload = "".join(links[:1]).strip().partition(",")
         if not header.startswith("data:") or not header.endswith(";base64") or "svg" in header:
+            dropped |= local(element.tag) == "image" and bool(links)
             continue
         data = base64.b64decode(unquote(payload) + "==")
         with Image.open(io.BytesIO(data), formats=_EMBEDDED_FORMATS) as picture:
@@ -118,7 +88,9 @@ def _drop_outside_pictures(root: ElementTree.Element) -> None:
             raise SketchError(f"embeds pictures of over {MAX_EMBEDDED_PIXELS // 10**6} megapixels; export it as PNG")
         # Our own spelling of the link, so that resvg cannot take it for a path or for another SVG.
         element.set("href", f"data:image/{kind};base64,{base64.b64encode(data).decode()}")
+    return dropped
 
 
-def _local(name: str) -> str:
+def local(name: str) -> str:
+    """A tag or an attribute without its namespace."""
     return name.rpartition("}")[2]

@@ -1,10 +1,14 @@
 """A drawing, and the things that happen to drawings on their way into a file."""
 
+import itertools
+
+import cv2
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 from scipy import ndimage
 
 SIZE = (640, 480)
+SKY, GRASS, DOOR = (135, 195, 235), (90, 165, 70), (110, 60, 30)
 # A lopsided house on a horizon, in units of the picture: a flip or a turn shows, and it is full of straight lines.
 STROKES = [
     [(0.2, 0.8), (0.2, 0.42), (0.38, 0.15), (0.6, 0.42), (0.6, 0.8), (0.2, 0.8)],
@@ -78,3 +82,69 @@ def dirt(result, expected=None):
 
 def colour_in(image, *where):
     return np.asarray(image.crop(box(image, *where))).mean(axis=(0, 1))
+
+
+def landscape(size=SIZE):
+    """The house coloured in, under a sky and on grass that reach the edges."""
+    image = filled(Image.new("RGB", size, SKY), GRASS, 0, 0.68, 1, 1)
+    ImageDraw.Draw(image).polygon([(x * size[0], y * size[1]) for x, y in STROKES[0]], "white")
+    return ImageChops.multiply(filled(image, DOOR, 0.26, 0.55, 0.35, 0.8), house(size=size))
+
+
+def in_crayon(image, seed=0):
+    """Wax misses the paper's pits."""
+    pits = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=image.size[::-1]), (0.6, 2))
+    cover = (0.85 + 0.2 * pits / pits.std()).clip(0.2, 1)[..., None]
+    return Image.fromarray((255 - (255 - np.asarray(image)) * cover).astype(np.uint8))
+
+
+def laid_on(ground, page, corners=((0.2, 0.14), (0.83, 0.18), (0.88, 0.86), (0.12, 0.8))):
+    """The page seen at an angle, with its corners, clockwise from the top left, in units of the ground."""
+    own = np.float32([(0, 0), (page.width, 0), page.size, (0, page.height)])
+    homography = cv2.getPerspectiveTransform(np.float32(corners) * np.float32(ground.size), own)
+    seen = page.convert("RGBA").transform(
+        ground.size, Image.Transform.PERSPECTIVE, homography.ravel()[:8], Image.Resampling.BILINEAR
+    )
+    return Image.composite(seen.convert("RGB"), ground, seen.getchannel("A"))
+
+
+def wood(dark, light):
+    grain = np.random.default_rng(0).integers(0, 255, (90, 5), np.uint8)
+    return ImageOps.colorize(Image.fromarray(grain).resize(SIZE), dark, light)
+
+
+def checked_cloth():
+    y, x = np.mgrid[: SIZE[1], : SIZE[0]] // 28 % 2
+    return Image.fromarray((250 - (x + y)[..., None] * np.array([25, 95, 95])).astype(np.uint8))
+
+
+def cluttered_desk():
+    desk = Image.new("RGB", SIZE, "#262624")
+    draw = ImageDraw.Draw(desk)
+    draw.line([(600, 120), (615, 330)], "#bebec3", 8)  # a pen
+    for x in range(0, 300, 30):  # a keyboard
+        draw.rectangle([x, 6, x + 22, 28], outline="#b4b4b9", width=3)
+    return desk
+
+
+def dotted(page, colour="#999", spacing=20):
+    dots = Image.new("RGB", page.size, "white")
+    for x, y in itertools.product(*(range(spacing // 2, side, spacing) for side in page.size)):
+        ImageDraw.Draw(dots).circle((x, y), 1.3, colour)
+    return ImageChops.multiply(page, dots)
+
+
+def spiral_bound(page):
+    """With rings along the top."""
+    page = page.copy()
+    for x in range(20, page.width, 34):
+        ImageDraw.Draw(page).rectangle((x - 2, 26, x + 12, 38), "#333")
+        for wire in (x, x + 9):
+            ImageDraw.Draw(page).line([(wire + 4, 0), (wire, 32)], "#111", 3)
+    return page
+
+
+def curled(page, rise=9):
+    y, x = np.mgrid[: page.height, : page.width].astype(np.float32)
+    lift = rise * (2 * x / page.width - 1) ** 2 * (y / page.height + 0.3)
+    return Image.fromarray(cv2.remap(np.asarray(page), x, y - lift, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

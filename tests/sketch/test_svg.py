@@ -7,6 +7,7 @@ from PIL import Image, ImageChops
 
 from sketch2photo.errors import SketchError
 from sketch2photo.sketch import child, prepare, svg
+from sketch2photo.sketch import read as read_sketch
 
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 FULL = 'width="640" height="480"'
@@ -103,6 +104,15 @@ def test_nothing_is_loaded_from_outside(read, tmp_path, monkeypatch):
     body += f'<use href="{other}#r"/><style>@import url({css});</style><rect width="9" height="9" fill="white"/>'
     result = read(f'<?xml-stylesheet href="{css}"?>{document(body)}', raw=True)
     assert result == Image.new("RGB", (1024, 768), "white")
+
+
+@pytest.mark.parametrize(("body", "note"), [("<text>Home</text>", "has text"), ('<image href="a.png"/>', "has linked")])
+def test_what_is_left_out_is_mentioned(tmp_path, body, note):
+    (path := tmp_path / "drawing.svg").write_text(document(strokes() + body))
+    assert [note in line for line in read_sketch(path).notes] == [True]
+    path.write_text(document(body))
+    with pytest.raises(SketchError, match=f"is blank.*{note}"):
+        prepare(path)
 
 
 def test_an_external_entity_is_not_read(read, tmp_path):

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from sketch2photo.errors import SketchError
-from sketch2photo.job import fit
+from sketch2photo.images.sizes import fit
 from sketch2photo.sketch.formats import open_image
 from sketch2photo.sketch.limits import LONGEST, MAX_PIXELS, check_size
 

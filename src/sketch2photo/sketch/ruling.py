@@ -1,111 +1,111 @@
-"""Removing the printed lines of ruled and squared paper.
+"""Removing the lines of ruled and squared paper, its margins and its creases.
 
-A drawing has straight lines too. Ruling is told from them by being all of: pale, thin, right across the page,
-and one of many at even spacing. Each line gets its own slope, which allows for a tilted camera.
+A drawing has straight lines too. Ruling is told from them by being all of: thin, paler than ink, and one of many at
+even spacing over most of the page. The helpers deal with lines along the rows; columns are done by transposing.
 """
 
 import numpy as np
-import scipy
 
-from sketch2photo.sketch.paper import Mask, Planes
+from sketch2photo.sketch.ink import Mask, Planes
+from sketch2photo.sketch.lines import STRIPS, Lines, band, half_width, long_lines, ridges, strength
+from sketch2photo.sketch.morphology import dilated
 
 _FEWEST = 6
-_DARKEST = 0.65
-_STEEPEST = 0.14  # 8 degrees
-_COVERAGE = 0.7  # of the page's width, and of its height
-_STRIPS = 32
+_DARKEST = 0.7  # a rule's mean depth along its length
+_UNEVENNESS = 0.12  # of the spacing
+_MARGIN = 0.23  # of the page, at either end
+_MARGIN_COVERAGE, _CREASE_COVERAGE = 0.75, 0.85
+_STRONGER = 1.5  # times a rule, and a mark on it was drawn
 
 
-def without_ruling(ink: Planes) -> Planes:
-    """[3, H, W] ink without its rules, in either direction, and their margin line."""
-    across, ruled = _without_rules(ink, margin=False)
-    down, _ = _without_rules(across.swapaxes(1, 2), margin=ruled)
-    return down.swapaxes(1, 2)
-
-
-def _without_rules(ink: Planes, *, margin: bool) -> tuple[Planes, bool]:
-    """Remove the rules that run along the rows. With `margin`, a lone red line near an edge goes as well."""
+def may_be_ruled(ink: Planes) -> bool:
+    """A quick look that spares most digital drawings the search: much pale ink, met many times across the page."""
     depth = ink.max(axis=0)
-    height, width = depth.shape
-    if min(height, width) < 2 * _STRIPS or not (margin or _may_be_ruled(depth)):
+    marked = depth > 0
+    crossings = (np.count_nonzero(lines[1:] & ~lines[:-1], axis=0) for lines in (marked, marked.T))
+    often = any(np.mean(counts >= _FEWEST) > 0.6 for counts in crossings)
+    return often and bool(np.quantile(depth[marked], 0.6) < _DARKEST)
+
+
+def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0) -> tuple[Planes, bool]:
+    """The ink without rules in either direction, and whether it had any. Lone lines paler than `crease` go too."""
+    if min(page.shape) < 2 * STRIPS:
         return ink, False
-    reach = max(2, max(height, width) // 200)
-    ridges = scipy.ndimage.white_tophat(ink, (1, 2 * reach + 1, 1))
-    rows = _long_lines(ridges.max(axis=0), reach)  # [lines, W]
-    colours = np.quantile(ridges[_band(rows, reach, height)].max(axis=2), 0.7, axis=2).T  # [lines, 3]
-    centres = rows[:, width // 2]
+    depth = ink.max(axis=0)
+    across, down = long_lines(depth, page, grain), long_lines(depth.T, page.T, grain.T)
+    rules_across, rules_down = _rules(across, page), _rules(down, page.T)
+    ruled = bool(rules_across.any() or rules_down.any())
+    printed_across = _printed(across, rules_across, page, ruled=ruled, crease=crease)
+    printed_down = _printed(down, rules_down, page.T, ruled=ruled, crease=crease)
 
-    pale = colours.mean(axis=1) < _DARKEST
-    regular = _evenly_spaced(centres, page=np.flatnonzero(depth.any(axis=1)))
-    ruled = bool(2 * np.sum(pale & regular) > np.sum(regular))
-    red = pale & (colours[:, 0] < 0.8 * colours[:, 1]) & (abs(centres / height - 0.5) > 0.25)
-    printed = list(zip(rows[red], colours[red], strict=True)) if margin else []
-    if ruled:
-        # One colour for all, so that a stroke drawn along a rule still stands out from it.
-        printed += [(row, np.median(colours[regular], axis=0)) for row in _continued(rows[regular])]
-
-    ink = ink.copy()
-    for row, colour in printed:
-        at = _band(row, reach, height)
-        drawn = (ridges[at] > 1.4 * colour[:, None, None] + 0.04).any(axis=0)
-        drawn = scipy.ndimage.binary_dilation(drawn)
-        # A stroke that crosses the rule is no ridge in this direction, so it stays whole.
-        ink[at] = np.where(drawn, ink[at], (ink[at] - ridges[at]).clip(0))
+    ink, noise = ink.copy(), float(np.median(grain[::7, ::7]))
+    _erase(ink, printed_across, noise)
+    _erase(ink.swapaxes(1, 2), printed_down, noise)
+    if printed_down:  # where two rules cross, neither is a ridge until the other has gone
+        _erase(ink, printed_across, noise)
     return ink, ruled
 
 
-def _band(rows: np.ndarray, reach: int, height: int) -> tuple[slice, np.ndarray, np.ndarray]:
-    """The index that takes [3, ..., band, W] from [3, H, W]: the pixels around lines given as [..., W]."""
-    around = rows[..., None, :] + np.arange(-reach - 1, reach + 2)[:, None]
-    return slice(None), around.clip(0, height - 1), np.arange(rows.shape[-1])
+def _rules(lines: Lines, page: Mask) -> Mask:
+    """Which lines are evenly spaced; none, unless such lines are pale and take up most of the page."""
+    rules = np.zeros(len(lines.rows), dtype=bool)
+    if len(rules) < _FEWEST:
+        return rules
+    front = np.flatnonzero(lines.depth > np.quantile(lines.depth, 0.75) / 3)  # the back's rules may show through
+    if len(front) < _FEWEST:
+        return rules
+    centres = lines.centres[front]
+    # Perspective changes the spacing from one end of the page to the other.
+    gaps = np.pad(np.diff(centres), 5, mode="reflect")
+    spacing = np.median(np.lib.stride_tricks.sliding_window_view(gaps, 10), axis=1)
+    apart = abs(centres[:, None] - centres) / spacing[:, None]
+    # Two spacings count too, since the drawing may hide a neighbour.
+    even = (np.minimum(abs(apart - 1), abs(apart - 2)) < _UNEVENNESS + 1 / spacing[:, None]).sum(axis=1) >= 2
+    if even.sum() >= max(_FEWEST, 0.6 * len(front)) and spacing[even].sum() > 0.45 * page.sum(axis=0).max():
+        rules[front[even]] = np.median((lines.depth * lines.coverage)[front[even]]) < _DARKEST
+    return rules
 
 
-def _continued(rows: np.ndarray) -> np.ndarray:
-    """[lines, W] with three more at each end: on a tilted page, those cut a corner and are too short to find."""
-    beyond = np.arange(1, 4)[:, None]
-    before, after = (ends[0] + beyond * np.median(ends[:-1] - ends[1:], axis=0) for ends in (rows[:6], rows[:-7:-1]))
-    return np.concatenate([before, rows, after]).round().astype(int)
+def _printed(
+    lines: Lines, rules: Mask, page: Mask, *, ruled: bool, crease: float
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows and the strength of each line to erase."""
+    top, bottom = np.flatnonzero(page.any(axis=1))[[0, -1]]
+    outer = np.minimum(lines.centres - top, bottom - lines.centres) < _MARGIN * (bottom - top)
+    margins = ruled & outer & (lines.coverage > _MARGIN_COVERAGE) & (lines.depth < _DARKEST)
+    creases = (lines.coverage > _CREASE_COVERAGE) & (lines.depth < crease)
+    printed = list(zip(lines.rows[margins | creases], lines.strength[margins | creases], strict=True))
+    if rules.any():
+        # Every fifth rule may be heavier, but not so much that a stroke drawn along one passes for it.
+        usual = np.median(lines.strength[rules], axis=0)
+        printed += zip(lines.rows[rules], lines.strength[rules].clip(usual, _STRONGER * usual), strict=True)
+        printed += [(row, usual) for row in (*lines.rows[~rules], *_hidden(lines.rows[rules], len(page)))]
+    return printed
 
 
-def _may_be_ruled(depth: Planes) -> bool:
-    """A quick look that spares most drawings the search: much pale ink, met many times down most columns."""
-    marked = depth > 0
-    crossings = np.count_nonzero(marked[1:] & ~marked[:-1], axis=0)
-    return bool(np.mean(crossings >= _FEWEST) > 0.5 and np.quantile(depth[marked], 0.25) < _DARKEST)
+def _hidden(rows: np.ndarray, height: int) -> list[np.ndarray]:
+    """The rules that were too faint, short or covered to find: in the gaps between [lines, W], and past both ends."""
+    steps = np.diff(rows, axis=0)
+    hidden = []
+    for index, step in enumerate(steps):
+        count = round(step.mean() / max(1, np.median(steps[max(0, index - 4) : index + 5].mean(axis=1))))
+        hidden += [rows[index] + step * part / count for part in range(1, count)]
+    for ends in (rows[:_FEWEST], rows[: -_FEWEST - 1 : -1]):
+        step = np.median(ends[:-1] - ends[1:], axis=0)
+        hidden += [ends[0] + beyond * step for beyond in range(1, 9)]
+    return [row for row in hidden if row.max() >= 0 and row.min() < height]
 
 
-def _long_lines(ridges: Planes, reach: int) -> np.ndarray:
-    """The straight lines that cross most of the page, top to bottom: the row of each in each column, [lines, W]."""
-    height, width = ridges.shape
-    starts = np.arange(_STRIPS) * width // _STRIPS
-    near = scipy.ndimage.maximum_filter1d(ridges > 0.02, 3, axis=0)
-    share = np.add.reduceat(near, starts, axis=1, dtype=np.float32) * (_STRIPS / width)  # [H, strips]
-    share = scipy.ndimage.uniform_filter1d(share, 3, axis=0)
-    page = max(np.count_nonzero(share.max(axis=0) > 0.5), _STRIPS // 2)
-
-    rise = int(_STEEPEST * width)
-    slopes = np.arange(-rise, rise + 1) / width
-    shifts = np.rint(slopes[:, None] * (starts + width / _STRIPS / 2 - width / 2)).astype(int)  # [slopes, strips]
-    shifted = np.lib.stride_tricks.sliding_window_view(np.pad(share.T, ((0, 0), (rise, rise))), height, axis=1)
-    votes = shifted[np.arange(_STRIPS), shifts + rise].sum(axis=1) / page  # [slopes, H]
-
-    best = votes.max(axis=0)
-    peaks = (best > _COVERAGE) & (best == scipy.ndimage.maximum_filter1d(best, 2 * reach + 1))
-    runs, count = scipy.ndimage.label(scipy.ndimage.maximum_filter1d(peaks, reach))
-    centres = np.array([np.flatnonzero(peaks & (runs == run + 1)).mean() for run in range(count)]).round().astype(int)
-    # A thick line fits several slopes equally well; the middle one is right.
-    fits = votes[:, centres] >= best[centres] - 0.01
-    tilt = slopes @ fits / fits.sum(axis=0)
-    return np.rint(centres[:, None] + tilt[:, None] * (np.arange(width) - width / 2)).astype(int)
-
-
-def _evenly_spaced(centres: np.ndarray, page: np.ndarray) -> Mask:
-    """Which lines lie one common spacing from another; none, unless such lines fill the rows in `page`."""
-    if len(centres) >= _FEWEST:
-        spacing = np.median(np.diff(centres))
-        apart = abs(centres[:, None] - centres) / spacing
-        # Two spacings count too, since the drawing may hide a neighbour.
-        regular = ((abs(apart - 1) < 0.2) | (abs(apart - 2) < 0.2)).any(axis=1)
-        if regular.sum() >= max(_FEWEST, _COVERAGE * np.ptp(page) / spacing):
-            return regular
-    return np.zeros(len(centres), dtype=bool)
+def _erase(ink: Planes, printed: list[tuple[np.ndarray, np.ndarray]], noise: float) -> None:
+    """Take away the ridges along these lines, except where they are too strong to be print."""
+    if not printed:
+        return
+    reach = half_width(ink.shape)
+    limits = np.zeros((2, *ink.shape[1:]), dtype=np.float32)
+    slack = (0.03 + 2 * noise) * np.array([1, reach])
+    for row, usual in printed:
+        y, x = band(row, reach + 2, ink.shape[1])
+        limits[:, y, x] = np.maximum(limits[:, y, x], (_STRONGER * usual + slack)[:, None, None])
+    ridge, on_line = ridges(ink), limits[0] > 0
+    drawn = on_line & (strength(ridge.max(axis=0)) > limits).any(axis=0)
+    ink -= ridge * (on_line & ~dilated(drawn, 1))

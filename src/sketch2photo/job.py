@@ -20,6 +20,7 @@ class Job:
     seed: int
     sha256: str = ""  # of the sketch's file or, if it has none, of its pixels
     path: Path | None = None
+    notes: tuple[str, ...] = ()  # on the reading of the sketch, for the user
 
     def variants(self, count: int) -> list[Job]:
         return [replace(self, seed=self.seed + offset) for offset in range(count)]

@@ -32,6 +32,7 @@ class Options:
     seed: int = 0
     steps: int | None = None
     raw: bool = False  # take the input as it is, without cleaning it into a sketch
+    crop: bool = False  # frame the page, straightened, or else the drawing
 
     # The CLIP methods
     style: str | None = None

@@ -45,6 +45,8 @@ class Run:
         jobs = read_job(source, self.options).variants(self.variants)
         for path in [*self._paths(source, output), *filter(None, [gif])]:
             check_writable(path, overwrite=self.overwrite, protect=[source])
+        for line in jobs[0].notes:
+            note(line)
 
         translator = self._translator()
         request = translator.resolve(self.options)
@@ -82,7 +84,7 @@ class Run:
 
     def folder(self, folder: Path, out: Path, labels: Path | None, from_folder: bool, batch_size: int | None) -> None:
         check_apart(folder, out)
-        entries = survey(folder, out, self.options.class_name, labels, from_folder)
+        entries = survey(folder, out, self.options.class_name, labels, from_folder, on_note=note)
         check_classes(self.options, {entry.class_name for entry in entries})
         translator = self._translator()
 
@@ -96,7 +98,7 @@ class Run:
         with progress_bar(
             run.pending, "sketches", desc=share, smoothing=0, disable=not (leader and run.pending)
         ) as bar:
-            summary = run.run(lambda done: bar.update(done - bar.n), on_failure=complain)
+            summary = run.run(lambda done: bar.update(done - bar.n), on_failure=complain, on_note=note)
         if summary is None:
             return
         note(f"{summary.made} made, {summary.skipped} already done, {summary.failed} failed.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sketch2photo.cli.terminal import Device, Overwrite, Raw, allow_large_images, note, numbers, show_path
+from sketch2photo.cli.terminal import Crop, Device, Overwrite, Raw, allow_large_images, note, numbers, show_path
 from sketch2photo.errors import Sketch2PhotoError
 from sketch2photo.method_specs import MASKSKETCH
 from sketch2photo.options import Options, check_backend
@@ -14,13 +14,16 @@ Input = Annotated[Path, Argument(metavar="INPUT", help="A sketch.")]
 Output = Annotated[Path, Option("-o", "--output", metavar="OUT.png", help="The picture to write.")]
 
 
-def prepare(source: Input, output: Output, raw: Raw = None, overwrite: Overwrite = False) -> None:
+def prepare(source: Input, output: Output, raw: Raw = None, crop: Crop = None, overwrite: Overwrite = False) -> None:
     """Write the sketch as the models will see it. Needs no model."""
     from sketch2photo import sketch
     from sketch2photo.output.result import save_image
 
     allow_large_images()
-    show_path(save_image(sketch.prepare(source, raw=bool(raw)), output, None, overwrite=overwrite, protect=[source]))
+    reading = sketch.read(source, raw=bool(raw), crop=bool(crop))
+    for line in reading.notes:
+        note(line)
+    show_path(save_image(reading.image, output, None, overwrite=overwrite, protect=[source]))
 
 
 def classes(query: Annotated[list[str] | None, Argument(help="A word, an index or a WordNet id.")] = None) -> None:

@@ -16,6 +16,7 @@ FOLDERS, MACHINE = "Folders", "Machine"
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output. A sketch never is replaced.")]
 Raw = Annotated[bool | None, typer.Option("--raw", help="Take the input as it is, without cleaning it: for photos.")]
+Crop = Annotated[bool | None, typer.Option("--crop", help="Frame the page, straightened, or else the drawing.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
 Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.", rich_help_panel=MACHINE)]
 PrecisionOption = Annotated[

@@ -61,7 +61,7 @@ def evaluate(
     for batch in _batches(pairs, max(1, BATCH // max(len(pair.photos) for pair in pairs))):
         owners = [index for index, pair in enumerate(batch) for _ in pair.photos]
         photos = [prepare(path, raw=True) for pair in batch for path in pair.photos]
-        _, sketch_features = scorer.encode([prepare(pair.sketch, raw=pair.raw) for pair in batch])
+        _, sketch_features = scorer.encode([prepare(pair.sketch, raw=pair.raw, crop=pair.crop) for pair in batch])
         embeddings, features = scorer.encode(photos)
         distances += scorer.feature_distance(sketch_features[owners], features).tolist()
         if len(names) > 1:

@@ -17,6 +17,7 @@ class Pair:
     photos: tuple[Path, ...]  # its variants
     class_name: str | None
     raw: bool
+    crop: bool
 
 
 def find_pairs(
@@ -36,7 +37,8 @@ def find_pairs(
         if variants := found.get(entry.result.removesuffix(".png")):
             record = read_record(variants[0]) or {}
             class_name = entry.class_name or record.get("class_name")
-            pairs.append(Pair(sketches / entry.name, tuple(variants), class_name, bool(record.get("raw"))))
+            raw, crop = bool(record.get("raw")), bool(record.get("crop"))
+            pairs.append(Pair(sketches / entry.name, tuple(variants), class_name, raw, crop))
     if not pairs:
         raise SketchError(f"no image in {photos} is named after a sketch in {sketches}")
     return pairs, len(entries) - len(pairs)

@@ -67,6 +67,7 @@ class FolderRun:
         self,
         on_progress: Callable[[float], None] = lambda done: None,
         on_failure: Callable[[str], None] = lambda e: None,
+        on_note: Callable[[str], None] = lambda note: None,
     ) -> Summary | None:
         """Make what is missing. `on_progress` gets the number of pending sketches done so far, fractions included."""
         for outcome in self.outcomes:
@@ -84,6 +85,8 @@ class FolderRun:
         with ThreadPoolExecutor(READERS) as pool:
             for batch, jobs in self._read_ahead(pool):
                 share = sum(bool(task.missing) for task in batch)
+                for note in (note for job in jobs if isinstance(job, Job) for note in job.notes):
+                    on_note(note)
                 for outcome in self._make(batch, jobs, pool, on_step):
                     self.outcomes.append(outcome)
                     if outcome.error:

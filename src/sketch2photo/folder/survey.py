@@ -3,6 +3,7 @@
 import hashlib
 import os
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,10 +33,15 @@ class Entry:
 
 
 def survey(
-    folder: Path, out: Path, class_name: str | None = None, labels: Path | None = None, class_from_folder: bool = False
+    folder: Path,
+    out: Path,
+    class_name: str | None = None,
+    labels: Path | None = None,
+    class_from_folder: bool = False,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Entry]:
     """Every sketch under `folder`, in order, with its class and the name of its result."""
-    names = [name for name in list_images(folder, skip=out) if not is_ours(folder / name)]
+    names = [name for name in list_images(folder, skip=out, on_note=on_note) if not is_ours(folder / name)]
     if not names:
         raise SketchError(f"{folder} holds only earlier results")
     classes, stems = assign_classes(folder, names, class_name, labels, class_from_folder), result_stems(names)

@@ -37,6 +37,7 @@ class Result:
 def describe(options: Options) -> Record:
     """The options that are set, as JSON holds them. Paths stay out, so that sharing a picture reveals none."""
     fields = {name: value for name, value in asdict(options).items() if name not in FOLDER_OPTIONS}
+    fields["crop"] = options.crop or None  # left out when off, so that results from 0.1.0 have the same settings
     return json.loads(json.dumps({name: value for name, value in fields.items() if value is not None}))
 
 

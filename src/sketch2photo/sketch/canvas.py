@@ -40,7 +40,7 @@ def pasted_photo(pixels: Planes, canvas: Planes) -> tuple[int, int, int, int] | 
     share = covered[top:bottom, left:right].mean()
     if share < 0.7 or not all(_is_grainy(*pair) for pair in ((pixels[1], covered), (pixels[1].T, covered.T))):
         return None
-    return box if share > 0.97 else (0, 0, *covered.shape[::-1])
+    return box if share > 0.97 else (0, 0, covered.shape[1], covered.shape[0])
 
 
 def is_painted(pixels: Planes, canvas: Planes) -> bool:
@@ -70,7 +70,7 @@ def ink_on_canvas(pixels: Planes, canvas: Planes) -> tuple[Planes, bool]:
 def _is_grainy(plane: Planes, where: Mask | None = None) -> bool:
     steps = abs(np.diff(plane))
     steps = steps if where is None else steps[where[:, 1:]]
-    return np.count_nonzero((steps > 0) & (steps < 4)) > _GRAIN * np.count_nonzero(steps == 0)
+    return bool(np.count_nonzero((steps > 0) & (steps < 4)) > _GRAIN * np.count_nonzero(steps == 0))
 
 
 def _fills(pixels: Planes, canvas: Planes) -> Planes:

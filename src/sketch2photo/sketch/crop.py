@@ -35,7 +35,8 @@ def drawing_frame(sketch: Image.Image) -> np.ndarray:
     left, top, right, bottom = bounds(drawn & (weights >= min(_SPECK * weights.sum(), weights.max()))[groups])
     size = np.array([right - left, bottom - top])
     margin = np.maximum(_MARGIN * size.max(), (max(_LEAST_SIDE, size.max() / 4) - size) / 2)
-    return (np.concatenate([(left, top) - margin, (right, bottom) + margin]) / np.tile(sketch.size, 2)).clip(0, 1)
+    box = np.array([left, top, right, bottom]) + np.concatenate([-margin, margin])
+    return (box / np.tile(sketch.size, 2)).clip(0, 1)
 
 
 def cut(image: Image.Image, frame: np.ndarray) -> Image.Image:

@@ -26,6 +26,9 @@ _PILLOW_FORMATS = {
 _OTHER_FORMATS = {"HEIC": ".heic .heif .hif", "SVG": ".svg .svgz", "PDF": ".pdf", "Krita": ".kra", "OpenRaster": ".ora"}
 _FORMATS = _PILLOW_FORMATS | _OTHER_FORMATS
 SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
+DOCUMENT_SUFFIXES = frozenset({".pdf", ".psd", ".kra", ".ora"})  # often saved beside their own export
+_UNREAD = ".afdesign .ai .cdr .clip .dng .drawio .eps .excalidraw .jxl .krz .pdn .procreate .psb .tga .tldr .xcf"
+UNREAD_SUFFIXES = frozenset(_UNREAD.split())  # of drawings that need exporting first
 
 _PNG, _JPEG, _ZIP = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"PK\3\4"
 _JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"

@@ -88,7 +88,9 @@ def _hough(crests: Mask, page: Mask) -> tuple[np.ndarray, np.ndarray]:
     shapes = np.array([(fan, bend) for bend in _multiples(4, _BEND * width) for fan in _multiples(2, _FAN * width)])
     middles = (np.arange(STRIPS) + 0.5) * 2 / STRIPS - 1
     shifts = np.rint(shapes @ [middles, middles**2]).astype(int) + spare  # [shapes, strips]
-    votes = sum(hits[shift] for hits, shift in zip(by_strip(dilated(crests, 1, 0)), shifts.T, strict=True))
+    votes = np.zeros((len(shapes), height + 2 * rise), dtype=np.int16)
+    for hits, shift in zip(by_strip(dilated(crests, 1, 0)), shifts.T, strict=True):
+        votes += hits[shift]
     lengths = by_strip(page)[:, spare].sum(axis=0)
     lengths = np.maximum(lengths, 0.6 * lengths.max())  # a short line across a corner proves little
 

@@ -2,18 +2,23 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sketch2photo.errors import SketchError
 from sketch2photo.runtime.files import file_sha256
-from sketch2photo.sketch import SUFFIXES
+from sketch2photo.sketch.formats import DOCUMENT_SUFFIXES, SUFFIXES, UNREAD_SUFFIXES
 
 MAX_FILES = 2_000_000
 
 
-def list_images(folder: Path, *, skip: Path | None = None) -> list[str]:
-    """Sorted relative paths, with forward slashes. Hidden files and the subfolder `skip` are passed over."""
+def list_images(
+    folder: Path, *, skip: Path | None = None, on_note: Callable[[str], None] = lambda note: None
+) -> list[str]:
+    """Sorted relative paths, with forward slashes. Hidden files and the subfolder `skip` are passed over.
+
+    `on_note` hears of the drawing files that are passed over too.
+    """
     found: list[str] = []
     try:
         for name in _walk(folder, "", {skip.resolve()} if skip else set()):
@@ -22,9 +27,17 @@ def list_images(folder: Path, *, skip: Path | None = None) -> list[str]:
                 raise SketchError(f"{folder} holds over {MAX_FILES:,} images; split it")
     except OSError as error:
         raise SketchError(f"cannot read the folder {error.filename}: {error.strerror}") from error
-    if not found:
-        raise SketchError(f"{folder} holds no images")
-    return sorted(found)
+    unread = {name for name in found if _suffix(name) in UNREAD_SUFFIXES}
+    documents = {name for name in found if _suffix(name) in DOCUMENT_SUFFIXES}
+    stems = {name.rpartition(".")[0] for name in found if name not in unread and name not in documents}
+    exported = {name for name in documents if name.rpartition(".")[0] in stems}
+    if unread:
+        on_note(f"Passed over, in a format that cannot be read: {_some(unread)}. Export as PNG.")
+    if exported:
+        on_note(f"Passed over for a picture of the same name: {_some(exported)}.")
+    if not (images := sorted(set(found) - unread - exported)):
+        raise SketchError(f"{folder} holds no images" + (f"; export {_some(unread)} as PNG" if unread else ""))
+    return images
 
 
 def folder_sha256(folder: Path) -> str:
@@ -44,5 +57,13 @@ def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[str]:
             if entry.is_dir():
                 if Path(entry).resolve() not in closed:
                     yield from _walk(Path(entry), f"{prefix}{entry.name}/", closed)
-            elif entry.name[entry.name.rfind(".") :].lower() in SUFFIXES:
+            elif (suffix := _suffix(entry.name)) in SUFFIXES or suffix in UNREAD_SUFFIXES:
                 yield prefix + entry.name
+
+
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
+def _some(names: set[str], shown: int = 5) -> str:
+    return ", ".join(sorted(names)[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")

@@ -40,7 +40,7 @@ def has_light_strokes(pixels: Planes, page: Mask) -> bool:
         Image.fromarray(plane.astype(np.uint8)).resize(size, Image.Resampling.BOX) for plane in (grey, 255 * page)
     )
     relief = np.asarray(small, dtype=np.int16) - np.asarray(small.filter(ImageFilter.MedianFilter(9)))
-    relief = relief[np.asarray(inside) == np.max(inside)]
+    relief = relief[np.asarray(inside) == inside.getextrema()[1]]
     floor = 4 * np.median(abs(relief))
     light, dark = ((sign * relief - floor).clip(0, 24).sum() for sign in (1, -1))
     if max(light, dark) > 1.5 * min(light, dark):

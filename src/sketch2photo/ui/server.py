@@ -68,7 +68,7 @@ def _choices(request: Request) -> Response:
 async def _prepare(request: Request) -> Response:
     job = await _uploaded_job(request, _settings(request)[0])
     await asyncio.to_thread(encode_image, job.sketch, buffer := io.BytesIO(), "PNG", None)
-    return Response(buffer.getvalue(), media_type="image/png")
+    return Response(buffer.getvalue(), media_type="image/png", headers={"Sketch-Notes": json.dumps(job.notes)})
 
 
 async def _translate(worker: Worker, request: Request) -> Response:
@@ -124,6 +124,7 @@ async def _uploaded_job(request: Request, options: Options) -> Job:
                     raise SketchError(f"{_file_name(request)} is over {MAX_UPLOAD >> 30} GB; save a smaller copy")
                 file.write(chunk)
         try:
-            return replace(await asyncio.to_thread(read_job, path, options), path=None)
+            job = await asyncio.to_thread(read_job, path, options)
         except SketchError as error:
             raise SketchError(str(error).replace(str(path), _file_name(request))) from None
+    return replace(job, path=None, notes=tuple(note.replace(str(path), _file_name(request)) for note in job.notes))

@@ -37,6 +37,7 @@ FLAGS = {
     "steps": "--steps",
     "seed": "--seed",
     "raw": "--raw",
+    "crop": "--crop",
 }
 
 

@@ -17,8 +17,9 @@ export async function choices() {
   return (await call("choices")).json();
 }
 
-export async function prepare(file, raw) {
-  return createImageBitmap(await (await send("prepare", file, { raw })).blob());
+export async function prepare(file, settings) {
+  const response = await send("prepare", file, settings);
+  return { image: await createImageBitmap(await response.blob()), notes: JSON.parse(response.headers.get("Sketch-Notes")) };
 }
 
 /** Yields the events of one run. Aborting `signal` stops the work on the server. */

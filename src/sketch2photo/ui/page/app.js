@@ -89,8 +89,9 @@ async function translate() {
 async function open(file) {
   if (!file) return;
   say(`Reading ${file.name}.`);
-  pad.open(file, await api.prepare(file, fields.raw.checked));
-  say("");
+  const { image, notes } = await api.prepare(file, { raw: fields.raw.checked, crop: fields.crop.checked });
+  pad.open(file, image);
+  say(notes.join(". "));
 }
 
 async function openExample(name) {
@@ -117,7 +118,7 @@ $("undo").onclick = () => pad.undo();
 $("clear").onclick = () => pad.clear();
 $("stop").onclick = () => [...runs].reverse().forEach((run) => run.abort());
 $("file").onchange = ({ target }) => open(target.files[0]).catch(complain).finally(() => (target.value = ""));
-fields.raw.onchange = () => open(pad.untouchedFile).catch(complain);
+fields.raw.onchange = fields.crop.onchange = () => open(pad.untouchedFile).catch(complain);
 fields.method.onchange = () => advise().catch(complain);
 form.onsubmit = (event) => {
   event.preventDefault();

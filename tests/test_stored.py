@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from sketch2photo import Options
-from sketch2photo.output.result import options_like
+from sketch2photo.output.like import options_like
 from sketch2photo.weights import store
 from sketch2photo.weights.catalogue import MASKGIT, VQGAN
 

@@ -17,5 +17,17 @@ class OutputError(Sketch2PhotoError):
     """A result cannot, or must not, be written."""
 
 
+class ConflictError(OutputError):
+    """Another file has the name."""
+
+
 class WeightsError(Sketch2PhotoError):
     """A model's weights are missing, damaged or out of reach."""
+
+
+class NoMemoryError(Sketch2PhotoError):
+    """The machine, or its GPU, ran out of memory."""
+
+
+class NotFiniteError(Sketch2PhotoError):
+    """A model gave values that are not numbers."""

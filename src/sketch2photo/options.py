@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -22,7 +22,7 @@ MASKGIT_LAYERS = 24
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The settings of one picture. `None` leaves a value to the method and its preset."""
+    """The settings of one picture. `None` leaves a value to its default, or to the method and its preset."""
 
     class_name: str | None = None
     method: str = "auto"  # or a key of `METHODS`
@@ -99,9 +99,12 @@ class Options:
             "guidance": tuple,
             "mask_rates": tuple,
         }
-        for name, convert in converters.items():
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, convert(value))
+        for field in fields(self):
+            value, convert = getattr(self, field.name), converters.get(field.name, lambda value: value)
+            try:
+                object.__setattr__(self, field.name, field.default if value is None else convert(value))
+            except TypeError:
+                raise UsageError(f"{METHOD_OPTIONS[field.name]} cannot be {value!r}") from None
 
     def _check_values(self) -> None:
         _check_choice("--method", self.method, ("auto", *METHODS))

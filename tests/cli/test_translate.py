@@ -11,7 +11,7 @@ import tiny
 from PIL import Image
 
 import sketch2photo
-from sketch2photo.output.result import read_record
+from sketch2photo.output.result import read_record, save_image
 
 QUICK = ("--steps", 2, "--size", 96, "--device", "cpu")
 
@@ -127,11 +127,10 @@ def test_an_interrupted_write_leaves_the_old_file(zebra, translator, monkeypatch
     result, old = translator.translate(zebra, steps=1, size=64), zebra.with_name("old.png")
     old.write_bytes(b"precious")
 
-    def interrupted(image, path, *arguments, **settings):
-        path.write_bytes(b"half")
+    def interrupted(descriptor):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Image.Image, "save", interrupted)
+    monkeypatch.setattr(os, "fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         result.save(old, overwrite=True)
     assert old.read_bytes() == b"precious"
@@ -142,3 +141,18 @@ def test_the_library_never_replaces_the_sketch(zebra, translator):
     with pytest.raises(sketch2photo.OutputError, match="the input itself"):
         translator.translate(zebra, steps=1, size=64).save(zebra, overwrite=True)
     assert zebra.read_bytes() == (tiny.EXAMPLES / "zebra.png").read_bytes()
+
+
+def test_none_means_the_default():
+    assert sketch2photo.Options(seed=None, fidelity=None, method=None, preset=None, raw=None) == sketch2photo.Options()
+
+
+@pytest.mark.usefixtures("tiny_weights")
+@pytest.mark.parametrize(
+    ("edits", "status"),
+    [({"seed": None, "fidelity": None, "style_from": None}, 0), ({"layers": 5}, 2), ({"method": None}, 1)],
+)
+def test_like_takes_a_record_that_was_edited(cli, zebra, edits, status):
+    record = {"method": "masksketch", "class_name": "hen", "steps": 1} | edits
+    edited = save_image(Image.new("RGB", (8, 8)), zebra.with_name("edited.png"), record, overwrite=False)
+    assert cli("translate", zebra, "--like", edited, "--device", "cpu").status == status

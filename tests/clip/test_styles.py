@@ -25,3 +25,12 @@ def test_a_bad_image_in_a_style_folder_is_named(translator, zebra):
     (zebra.parent / "broken.jpg").write_bytes(b"words")
     with pytest.raises(Sketch2PhotoError, match=r"broken\.jpg is not an image"):
         translator.translate(zebra, style_from=zebra.parent)
+
+
+@pytest.mark.parametrize("option", ["sketch_style_from", "style_from"])
+def test_results_saved_among_the_drawings_do_not_change_the_style(translator, zebra, option):
+    options = {option: zebra.parent, "class_name": "zebra", "steps": 1, "size": 64}
+    first = translator.translate(zebra, **options)
+    first.save(zebra.with_name("zebra.photo.png"))
+    again = translator.translate(zebra, **options)
+    assert (again.settings, again.image) == (first.settings, first.image)

@@ -7,9 +7,11 @@ import pytest
 import tiny
 import torch
 import torchvision
+from PIL import Image
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
 from sketch2photo.evaluation.pairs import find_pairs
+from sketch2photo.output.result import save_image
 
 NAMES = ("castle", "teapot", "zebra")
 
@@ -96,3 +98,10 @@ def test_photos_are_paired_by_name_without_sheets(tmp_path):
     pairs, unpaired = find_pairs(sketches, tiny.sketch_folder(tmp_path / "out", *names))
     found = {pair.sketch.name: [photo.name for photo in pair.photos] for pair in pairs}
     assert (found, unpaired) == ({"a.jpg": ["a.jpg.png"], "a.png": ["a.png.png"], "b.png": ["b.jpg", "b.v2.png"]}, 1)
+
+
+def test_a_variant_that_outlived_its_result_is_not_scored(tmp_path):
+    for name, class_name in {"a.png": "hen", "a.v2.png": "hen", "a.v3.png": "tench"}.items():
+        save_image(Image.new("RGB", (8, 8)), tmp_path / "out" / name, {"class_name": class_name}, overwrite=False)
+    (pair,), _ = find_pairs(tiny.sketch_folder(tmp_path / "in", "a.png"), tmp_path / "out")
+    assert [photo.name for photo in pair.photos] == ["a.png", "a.v2.png"]

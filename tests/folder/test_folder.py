@@ -1,6 +1,5 @@
 """Folder runs, on the tiny MaskGIT unless a test is about another method."""
 
-import json
 import os
 import shutil
 import signal
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 import tiny
 import torch
+from folders import RESULTS, TINY, pictures, report
 from PIL import Image
 
 from sketch2photo import Sketch2PhotoError, Translator, translate_folder
@@ -20,37 +20,6 @@ from sketch2photo.output.result import read_record
 from sketch2photo.runtime.model_cache import ModelCache
 
 pytestmark = pytest.mark.usefixtures("tiny_weights")
-
-TINY = ("--method", "masksketch", "--steps", 2, "--device", "cpu")
-RESULTS = ["goldfish/a.jpg.png", "goldfish/a.png.png", "n01440764/b.png"]
-
-
-@pytest.fixture
-def sketches(tmp_path):
-    return tiny.sketch_folder(tmp_path / "in", "goldfish/a.png", "goldfish/a.jpg", "n01440764/b.png")
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def run(cli, sketches, out):
-    def translate(*arguments):
-        outcome = cli("translate", sketches, "-o", out, "--class-from-folder", "--json", *TINY, *arguments)
-        summary = json.loads(outcome.out)
-        return outcome.status, summary["made"], summary["skipped"], summary["failed"]
-
-    return translate
-
-
-def pictures(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.png"))}
-
-
-def report(out):
-    return {row["sketch"]: row for row in map(json.loads, (out / "report.jsonl").read_text().splitlines())}
 
 
 def test_a_folder_is_mirrored_and_a_second_run_loads_nothing(run, sketches, out, monkeypatch):
@@ -193,3 +162,11 @@ def test_two_ranks_with_one_killed_match_a_single_process(tmp_path, out):
     assert {row["status"] for row in report(out).values()} == {"made", "skipped", "failed"}
     assert len(report(out)) == 25
     assert Image.open(out / "00.png").width == 256
+
+
+def test_like_repeats_a_folders_run(cli, run, sketches, out, tmp_path):
+    run("--seed", 7)
+    again = ("translate", sketches, "-o", tmp_path / "again", "--device", "cpu", "--like", out / RESULTS[0])
+    assert "made with --class-from-folder; give that again" in cli(*again).err
+    assert cli(*again, "--class-from-folder").status == 0
+    assert pictures(tmp_path / "again") == pictures(out)

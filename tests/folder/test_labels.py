@@ -1,5 +1,7 @@
 import csv
 import io
+import ntpath
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -16,7 +18,8 @@ SEMICOLONS = "file;class\na.png;zebra\ncups/café 1.png;tasse à thé\ncups/c.pn
 
 def read(folder, content, sketches=tuple(CLASSES)):
     (folder / "labels.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return assign_classes(folder, sketches, None, folder / "labels.csv", False)
+    labels = assign_classes(folder, sketches, None, folder / "labels.csv", False)
+    return {sketch: label.class_name for sketch, label in labels.items()}
 
 
 SAVED = {
@@ -41,6 +44,12 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_labels_as_people_save_them(tmp_path, form):
     assert read(tmp_path, SAVED[form]) == CLASSES
+
+
+def test_labels_on_another_drive(tmp_path, monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(os.path, "relpath", lambda path, start: ntpath.relpath(r"C:\sketches", r"D:\tables"))
+        assert read(tmp_path, CLEAN) == CLASSES
 
 
 @pytest.mark.parametrize(

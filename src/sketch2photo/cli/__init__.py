@@ -1,6 +1,7 @@
 """The command line: a thin shell over the library. Heavy imports wait inside the commands, so that help is instant."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -32,6 +33,8 @@ def root(context: typer.Context, version: bool = typer.Option(False, "--version"
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when something failed and 2 on wrong usage."""
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # older torch lacks some of our operators on Apple GPUs
+    # By default SIGTERM skips every `finally`, and would leave half-written scratch files.
+    on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         status = app(arguments, prog_name="sketch2photo", standalone_mode=False)
     except typer.TyperException as error:
@@ -40,4 +43,6 @@ def main(arguments: list[str] | None = None) -> None:
     except Sketch2PhotoError as error:
         complain(str(error))
         status = 2 if isinstance(error, UsageError) else 1
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     sys.exit(status or 0)

@@ -19,7 +19,8 @@ from sketch2photo.options import Options, Precision
 from sketch2photo.output.naming import beside, output_paths, sheet_path
 from sketch2photo.output.result import image_format, save_image
 from sketch2photo.output.sheets import Recorder, contact_sheet
-from sketch2photo.runtime.files import check_writable
+from sketch2photo.output.variants import stale_variants
+from sketch2photo.runtime.files import check_writable, remove_files
 from sketch2photo.runtime.memory import tune_memory
 from sketch2photo.sketch.jobs import read_job
 
@@ -66,6 +67,7 @@ class Run:
             note(f"Class: {chosen}. Name another with --class.")
 
         paths = self._paths(source, output)  # again, as another run may have taken the default name meanwhile
+        stale = stale_variants(paths[0], results[0].settings, keep=paths) if self.overwrite else []
         written = [result.save(path, overwrite=self.overwrite) for result, path in zip(results, paths, strict=False)]
         report = {"results": [{"path": str(p), **r.settings} for p, r in zip(written, results, strict=True)]}
         extras = {}
@@ -73,6 +75,7 @@ class Run:
             sheet = contact_sheet([results[0].sketch, *(result.image for result in results)])
             record = {"sheet_of": results[0].settings}
             extras["sheet"] = save_image(sheet, sheet_path(paths[0]), record, overwrite=self.overwrite)
+        remove_files(path for path in stale if not path.samefile(source))
         if gif:
             recorder.save(gif, results[0].sketch, results[0].image, overwrite=self.overwrite)
             extras["progress_gif"] = gif
@@ -84,13 +87,13 @@ class Run:
 
     def folder(self, folder: Path, out: Path, labels: Path | None, from_folder: bool, batch_size: int | None) -> None:
         check_apart(folder, out)
-        entries = survey(folder, out, self.options.class_name, labels, from_folder, on_note=note)
-        check_classes(self.options, {entry.class_name for entry in entries})
+        found = survey(folder, out, self.options.class_name, labels, from_folder, on_note=note)
+        check_classes(self.options, found.class_names)
         translator = self._translator()
 
         from sketch2photo.folder.run import FolderRun
 
-        run = FolderRun(translator, folder, out, entries, self.options, self.variants, batch_size, self.overwrite)
+        run = FolderRun(translator, found, out, self.options, self.variants, batch_size, self.overwrite)
         leader = run.rank.number == 0
         if leader:
             note(str(run.request))

@@ -107,11 +107,13 @@ def translate(
         raise UsageError("--labels and --class-from-folder are for folders; for one sketch, use --class")
 
     from sketch2photo.cli.running import Run
-    from sketch2photo.output.result import options_like
+    from sketch2photo.output.like import folder_options_like, options_like
 
     allow_large_images()
-    if like:
-        options = options_like(like, **given | ({"class_name": None} if labels or class_from_folder else {}))
+    if like and is_folder:
+        options = folder_options_like(like, own_classes=bool(labels or class_from_folder), **given)
+    elif like:
+        options = options_like(like, **given)
     run = Run(options, variants, overwrite, json, (device, precision, compile))
     if is_folder and output:
         run.folder(source, output, labels, class_from_folder, batch_size)

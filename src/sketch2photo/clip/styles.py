@@ -12,12 +12,12 @@ from torch import Tensor
 
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.space import space
+from sketch2photo.clip.style_folders import style_images
 from sketch2photo.errors import OutputError
 from sketch2photo.options import Options
 from sketch2photo.runtime.files import atomic_write, file_sha256
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.sketch import prepare
-from sketch2photo.sketch.listing import list_images
 from sketch2photo.weights.catalogue import CLIP
 
 
@@ -47,7 +47,7 @@ def _folder_style(clip: Embedder, folder: Path, content_hash: str, sketches: boo
 def embed_folder(clip: Embedder, folder: Path, *, sketches: bool) -> Tensor:
     """[N, E], in the order of the names. With `sketches`, images are cleaned and framed as a sketch would be."""
     cache = user_cache_path("sketch2photo") / "embeddings" / CLIP.revision[:8] / ("sketch" if sketches else "image")
-    paths = [folder / name for name in list_images(folder)]
+    paths = style_images(folder)
     return torch.stack([_embedding(clip, path, cache / f"{file_sha256(path)}.npy", sketches) for path in paths])
 
 

@@ -8,14 +8,20 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sketch2photo.errors import SketchError, UsageError
-from sketch2photo.options import MAX_TEXT, tidy
+from sketch2photo.options import tidy
 
 MAX_BYTES = 512 * 2**20
 HEADER_WITHIN = 20  # lines; a title or Excel's "sep=" may stand above the header
+
+
+class Label(NamedTuple):
+    class_name: str | None
+    line: int | None = None  # of the table
 
 
 class _Header(NamedTuple):
@@ -27,30 +33,31 @@ class _Header(NamedTuple):
 
 def assign_classes(
     folder: Path, sketches: Sequence[str], class_name: str | None, labels: Path | None, from_folder: bool
-) -> dict[str, str | None]:
+) -> dict[str, Label]:
     if sum(map(bool, (class_name, labels, from_folder))) > 1:
         raise UsageError("give only one of --class, --labels and --class-from-folder")
     if labels:
         return _from_table(folder, sketches, labels)
     if not from_folder:
-        return dict.fromkeys(sketches, class_name)
+        return dict.fromkeys(sketches, Label(class_name))
     if loose := next((sketch for sketch in sketches if "/" not in sketch), None):
         raise SketchError(f"--class-from-folder needs every sketch in a subfolder, and {folder / loose} is in none")
-    return {sketch: tidy(sketch.split("/")[-2]) for sketch in sketches}
+    return {sketch: Label(tidy(sketch.split("/")[-2])) for sketch in sketches}
 
 
-def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, str | None]:
+def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, Label]:
     """Rows for files that are not in the folder are ignored; a sketch without a row is an error."""
     known = _spellings(folder, sketches, path)
-    classes: dict[str, str | None] = {}
+    classes: dict[str, Label] = {}
     for line, file, class_name in _rows(path):
         spelled = _normal(file)
         matches = known.get(spelled) or known.get(spelled.casefold()) or set()
         if len(matches) > 1:
             raise SketchError(f"{path}, line {line}: {file!r} could be {' or '.join(sorted(matches)[:2])}")
         for sketch in matches:
-            if (classes.setdefault(sketch, class_name) or "").casefold() != (class_name or "").casefold():
-                raise SketchError(f"{path}, line {line}: {sketch} is both {classes[sketch]!r} and {class_name!r}")
+            first = classes.setdefault(sketch, Label(class_name, line)).class_name
+            if (first or "").casefold() != (class_name or "").casefold():
+                raise SketchError(f"{path}, line {line}: {sketch} is both {first!r} and {class_name!r}")
     if missing := [sketch for sketch in sketches if sketch not in classes]:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise SketchError(f"{path} has no row for {missing[0]}{others}; a row with an empty class means no class")
@@ -59,7 +66,9 @@ def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, 
 
 def _spellings(folder: Path, sketches: Sequence[str], table: Path) -> dict[str, set[str]]:
     """The sketches that each way of writing a file's name could mean. An exact path outranks the looser ways."""
-    roots = [folder.resolve(), Path(os.path.relpath(folder, table.parent)), Path(folder.resolve().name)]
+    roots = [folder.resolve(), Path(folder.resolve().name)]
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        roots.append(Path(os.path.relpath(folder, table.parent)))
     prefixes = [_normal(str(root)).casefold() + "/" for root in roots]
     exact = {_normal(sketch): {sketch} for sketch in sketches}
     paths: dict[str, set[str]] = defaultdict(set)
@@ -90,8 +99,6 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
                 raise SketchError(f"{path}: a cell that ends on line {line} spans several lines; is a quote unclosed?")
             if file and "".join(row[header.width :]).strip():
                 raise SketchError(f"{path}, line {line}: more cells than the header has; put quotes around the class")
-            if len(class_name) > MAX_TEXT:
-                raise SketchError(f"{path}, line {line}: the class is over {MAX_TEXT} characters long")
             if file:
                 yield line, file, tidy(re.sub(r"^(\d+)[.,]0+$", r"\1", class_name))  # an index, saved as 340.0
     except csv.Error as error:

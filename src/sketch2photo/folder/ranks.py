@@ -1,4 +1,4 @@
-"""This process's place among those that torchrun started. Ranks share nothing but the output folder."""
+"""This process's place among those that torchrun started. Imports nothing heavy."""
 
 import os
 from dataclasses import dataclass

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from PIL import Image
 
-from sketch2photo.errors import OutputError, Sketch2PhotoError, SketchError
+from sketch2photo.errors import ConflictError, OutputError, Sketch2PhotoError, SketchError, UsageError, WeightsError
+from sketch2photo.folder.barrier import Barrier
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.report import Outcome, Report, Summary
-from sketch2photo.folder.survey import Entry, check_apart, missing_results, survey
+from sketch2photo.folder.resume import missing_results, save_missing
+from sketch2photo.folder.survey import Entry, Survey, check_apart, survey
 from sketch2photo.job import Job, OnStep, Step
 from sketch2photo.options import Options, check_variants
-from sketch2photo.output.naming import sheet_path, variant_paths
-from sketch2photo.output.result import Result, save_image
-from sketch2photo.output.sheets import contact_sheet
+from sketch2photo.output.naming import variant_paths
+from sketch2photo.output.result import Result
 from sketch2photo.runtime.files import check_writable, file_sha256
 from sketch2photo.sketch.jobs import read_job
 from sketch2photo.translator import Translator
@@ -38,28 +38,29 @@ class FolderRun:
     def __init__(
         self,
         translator: Translator,
-        folder: Path,
+        found: Survey,
         out: Path,
-        entries: Sequence[Entry],
         options: Options,
         variants: int,
         batch_size: int | None,
         overwrite: bool,
     ) -> None:
         check_variants(variants, batch_size)
-        check_apart(folder, out)
-        self._translator, self._folder, self._out, self._variants = translator, folder, out, variants
-        self._class_names = {entry.class_name for entry in entries}
-        self.request = translator.resolve(options, self._class_names)
+        check_apart(found.folder, out)
+        self._translator, self._found, self._out = translator, found, out
+        self._variants, self._overwrite = variants, overwrite
+        self.request = translator.resolve(options, found.class_names)
         self.rank = Rank.current()
-        self._report = Report(out, self.rank, overwrite=overwrite)
-        self.outcomes: list[Outcome] = []
+        self._report = Report(found.folder, out, self.rank, overwrite=overwrite)
+        faults = found.faults if self.rank.number == 0 else {}
+        self.outcomes = [Outcome(name, "failed", error=message) for name, message in faults.items()]
+        self._refused: dict[str | None, UsageError] = {}  # the classes that the method cannot take
 
         # Batches are cut from the whole list, not from what is left: rounding depends on a batch's shape, and this
         # way neither a restart nor the number of ranks changes a pixel.
         size = max(1, (batch_size or translator.batch_size(self.request)) // variants)
-        starts = range(self.rank.number * size, len(entries), self.rank.total * size)
-        batches = ([*self._inspect(entries[start : start + size], overwrite)] for start in starts)
+        starts = range(self.rank.number * size, len(found.entries), self.rank.total * size)
+        batches = ([*self._inspect(found.entries[start : start + size])] for start in starts)
         self._batches = [batch for batch in batches if any(task.missing for task in batch)]
         self.pending = sum(bool(task.missing) for batch in self._batches for task in batch)
 
@@ -70,16 +71,16 @@ class FolderRun:
         on_note: Callable[[str], None] = lambda note: None,
     ) -> Summary | None:
         """Make what is missing. `on_progress` gets the number of pending sketches done so far, fractions included."""
+        barrier = Barrier(self.rank)
         for outcome in self.outcomes:
             if outcome.error:
                 on_failure(outcome.error)
         if self._batches:
-            if self.rank.launched:
-                torch.set_num_threads(self.rank.cores())
-            self._translator.load(self.request, self._class_names)
+            self._load()
         done = share = 0
 
         def on_step(step: Step) -> None:
+            barrier.report_step()
             on_progress(done + share * step.done / step.total)
 
         with ThreadPoolExecutor(READERS) as pool:
@@ -93,13 +94,18 @@ class FolderRun:
                         on_failure(outcome.error)
                 done += share
                 on_progress(done)
-        return self._report.finish(self.outcomes)
+        if self.rank.number:
+            self._report.write_part(self.outcomes)
+        barrier.wait()
+        return None if self.rank.number else self._report.merge(self.outcomes)
 
-    def _inspect(self, entries: Sequence[Entry], overwrite: bool) -> Iterator[_Task]:
+    def _inspect(self, entries: Sequence[Entry]) -> Iterator[_Task]:
         for entry in entries:
+            first = self._out / entry.result
             try:
-                sha256 = file_sha256(self._folder / entry.name)
-                missing, chosen = missing_results(entry, sha256, self._out, self.request, self._variants, overwrite)
+                sha256 = file_sha256(self._found.folder / entry.name)
+                settings = self.request.settings(sha256, entry.class_name, entry.seed(self.request.options.seed))
+                missing, chosen = missing_results(first, settings, self._variants, overwrite=self._overwrite)
             except (SketchError, OutputError) as error:
                 self.outcomes.append(self._outcome(entry, "failed", error=str(error)))
                 continue
@@ -107,7 +113,21 @@ class FolderRun:
                 self.outcomes.append(self._outcome(entry, "skipped", sha256, chosen_class=chosen))
             yield _Task(entry, sha256, tuple(missing))
 
-    def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[Job | Sketch2PhotoError]]]:
+    def _load(self) -> None:
+        """A class that the method refuses costs only its own sketches, unless it refuses every one."""
+        if self.rank.launched:
+            torch.set_num_threads(self.rank.cores())
+        names = self._found.class_names
+        for name in names:
+            try:
+                self._translator.load(self.request, [name])
+            except UsageError as error:
+                self._refused[name] = error.with_traceback(None)
+        if len(self._refused) == len(names):
+            first = self._found.entries[0]
+            raise UsageError(first.class_fault(self._refused[first.class_name]))
+
+    def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[Job | str]]]:
         """Each batch with its jobs, while the next batch is being read."""
         readings = (pool.map(self._read, batch) for batch in self._batches)
         ahead = next(readings, iter(()))
@@ -115,50 +135,57 @@ class FolderRun:
             jobs, ahead = list(ahead), next(readings, iter(()))
             yield batch, jobs
 
-    def _read(self, task: _Task) -> Job | Sketch2PhotoError:
+    def _read(self, task: _Task) -> Job | str:
+        """The task's job, or why it has none."""
         entry, options = task.entry, self.request.options
+        if entry.class_name in self._refused:
+            return entry.class_fault(self._refused[entry.class_name])
         try:
             for path in task.missing:
-                check_writable(path, overwrite=True, protect=[self._folder / entry.name])
-            job = read_job(self._folder / entry.name, options)
+                check_writable(path, overwrite=True)
+            job = read_job(self._found.folder / entry.name, options)
         except (SketchError, OutputError) as error:
-            return error
+            return str(error)
         return replace(job, class_name=entry.class_name, seed=entry.seed(options.seed))
 
     def _make(
-        self, batch: list[_Task], jobs: list[Job | Sketch2PhotoError], pool: ThreadPoolExecutor, on_step: OnStep
+        self, batch: list[_Task], jobs: list[Job | str], pool: ThreadPoolExecutor, on_step: OnStep
     ) -> Iterator[Outcome]:
         ready = []
         for task, job in zip(batch, jobs, strict=True):
             if isinstance(job, Job):
                 ready.append((task, job))
             elif task.missing:
-                yield self._outcome(task.entry, "failed", error=str(job))
+                yield self._outcome(task.entry, "failed", error=job)
         # A bad file stays pending for ever; it must not have its finished neighbours made again on every run.
         if not any(task.missing for task, _ in ready):
             return
         n = self._variants
         try:
             results = self._translator.run(self.request, [one for _, job in ready for one in job.variants(n)], on_step)
+        except WeightsError:
+            raise
         except Sketch2PhotoError as error:
             failed = (task.entry for task, _ in ready if task.missing)
             yield from (self._outcome(entry, "failed", error=f"{entry.name}: {error}") for entry in failed)
             return
-        made = [(task, results[i * n : (i + 1) * n]) for i, (task, _) in enumerate(ready) if task.missing]
+        made = [(task.entry, results[i * n : (i + 1) * n]) for i, (task, _) in enumerate(ready) if task.missing]
         yield from pool.map(lambda pair: self._save(*pair), made)
 
-    def _save(self, task: _Task, results: list[Result]) -> Outcome:
-        first, sketch, settings = self._out / task.entry.result, results[0].sketch, dict(results[0].settings)
-        self._report.add_thumbnail(sketch, task.sha256)
-        paths = variant_paths(first, self._variants)
-        for path, result in zip(paths, results, strict=True):
-            if path in task.missing:
-                result.save(path, overwrite=True)
-        chosen_class = settings.pop("chosen_class", None)
-        if sheet_path(first) in task.missing:
-            sheet = contact_sheet([sketch, *(Image.open(path) for path in paths)])
-            save_image(sheet, sheet_path(first), {"sheet_of": settings}, overwrite=True)
-        return self._outcome(task.entry, "made", task.sha256, chosen_class=chosen_class)
+    def _save(self, entry: Entry, results: list[Result]) -> Outcome:
+        """A file in the way fails this sketch alone. Any other failure, such as a full disk, stops the run."""
+        sha256, chosen = results[0].settings["sketch_sha256"], results[0].settings.get("chosen_class")
+        for result in results:
+            result.settings["folder_run"] = {
+                "seed": self.request.options.seed,
+                "classes_from": self._found.classes_from,
+            }
+        self._report.add_thumbnail(results[0].sketch, sha256)
+        try:
+            save_missing(self._out / entry.result, results, overwrite=self._overwrite)
+        except ConflictError as error:
+            return self._outcome(entry, "failed", error=str(error))
+        return self._outcome(entry, "made", sha256, chosen_class=chosen)
 
     def _outcome(self, entry: Entry, status: Any, sha256: str | None = None, **notes: str | None) -> Outcome:
         results = tuple(path.as_posix() for path in variant_paths(Path(entry.result), self._variants)) if sha256 else ()
@@ -179,7 +206,7 @@ def translate_folder(
     translator: Translator | None = None,
     **options: Any,
 ) -> Summary | None:
-    """Translate what is not yet translated. Under torchrun, only the last rank to finish gets the summary."""
-    folder, out, wanted = Path(folder), Path(out), Options(**options)
-    entries = survey(folder, out, wanted.class_name, Path(labels) if labels else None, class_from_folder)
-    return FolderRun(translator or Translator(), folder, out, entries, wanted, variants, batch_size, overwrite).run()
+    """Translate what is not yet translated. Under torchrun, only rank 0 gets the summary."""
+    out, wanted = Path(out), Options(**options)
+    found = survey(Path(folder), out, wanted.class_name, Path(labels) if labels else None, class_from_folder)
+    return FolderRun(translator or Translator(), found, out, wanted, variants, batch_size, overwrite).run()

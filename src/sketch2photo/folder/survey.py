@@ -1,4 +1,4 @@
-"""What a folder holds, and which of its results are already made. No model is needed."""
+"""What a folder holds: each sketch with its class, its seed and the name of its result. No model is needed."""
 
 import hashlib
 import os
@@ -6,18 +6,13 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from sketch2photo.errors import OutputError, SketchError, UsageError
+from sketch2photo.errors import SketchError, UsageError
 from sketch2photo.folder.labels import assign_classes
-from sketch2photo.output.naming import result_stems, sheet_path, variant_paths
-from sketch2photo.output.result import is_ours, is_result_of, read_record
+from sketch2photo.options import MAX_TEXT
+from sketch2photo.output.naming import result_stems
+from sketch2photo.output.result import is_ours
 from sketch2photo.sketch.listing import list_images
-
-if TYPE_CHECKING:
-    from sketch2photo.methods.request import Request
-
-_PNG_END = b"IEND\xaeB`\x82"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +20,28 @@ class Entry:
     name: str  # the sketch's path inside the folder, with forward slashes
     result: str  # likewise, of its first result inside the output folder
     class_name: str | None
+    line: int | None  # of the table that gave the class
 
     def seed(self, base: int) -> int:
         """From `--seed` and the path alone, in 48 bits, which every JSON reader keeps exact."""
         text = f"{base}:{unicodedata.normalize('NFC', self.name)}"
         return int.from_bytes(hashlib.sha256(text.encode(errors="surrogateescape")).digest()[:6])
+
+    def class_fault(self, cause: object) -> str:
+        """A message about this sketch's class, which says where to mend it."""
+        return f"{self.name}{f' (line {self.line} of the labels)' if self.line else ''}: {cause}"
+
+
+@dataclass(frozen=True)
+class Survey:
+    folder: Path
+    entries: list[Entry]  # in order
+    faults: dict[str, str]  # by relative path, the sketches and subfolders that cannot be used, and why
+    classes_from: str | None  # the flag that gave each sketch its own class
+
+    @property
+    def class_names(self) -> set[str | None]:
+        return {entry.class_name for entry in self.entries}
 
 
 def survey(
@@ -39,45 +51,24 @@ def survey(
     labels: Path | None = None,
     class_from_folder: bool = False,
     on_note: Callable[[str], None] = lambda note: None,
-) -> list[Entry]:
-    """Every sketch under `folder`, in order, with its class and the name of its result."""
-    names = [name for name in list_images(folder, skip=out, on_note=on_note) if not is_ours(folder / name)]
+) -> Survey:
+    faults: dict[str, str] = {}
+    found = list_images(folder, skip=out, on_note=on_note, on_unreadable=faults.__setitem__)
+    names = [name for name in found if not is_ours(folder / name)]
     if not names:
         raise SketchError(f"{folder} holds only earlier results")
     classes, stems = assign_classes(folder, names, class_name, labels, class_from_folder), result_stems(names)
-    return [Entry(name, f"{stems[name]}.png", classes[name]) for name in names]
+    entries = []
+    for name in names:
+        entry = Entry(name, f"{stems[name]}.png", *classes[name])
+        if len(entry.class_name or "") > MAX_TEXT:
+            faults[name] = entry.class_fault(f"the class is over {MAX_TEXT} characters long")
+        else:
+            entries.append(entry)
+    classes_from = "--labels" if labels else "--class-from-folder" if class_from_folder else None
+    return Survey(folder, entries, faults, classes_from)
 
 
 def check_apart(folder: Path, out: Path) -> None:
-    if folder.resolve().is_relative_to(out.resolve()):
+    if Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(out)):  # `resolve` raises on a looping link
         raise UsageError(f"results in {out} could land on the sketches in {folder}; choose another output folder")
-
-
-def missing_results(
-    entry: Entry, sha256: str, out: Path, request: "Request", variants: int, overwrite: bool
-) -> tuple[list[Path], str | None]:
-    """The files still to write, and the class chosen earlier. Raises `OutputError` if other work is in the way."""
-    seed = entry.seed(request.options.seed)
-    wanted = {
-        path: request.settings(sha256, entry.class_name, seed + offset)
-        for offset, path in enumerate(variant_paths(out / entry.result, variants))
-    }
-    sheet = sheet_path(out / entry.result)
-    if variants > 1:
-        wanted[sheet] = {"sheet_of": wanted[out / entry.result]}
-    missing: list[Path] = []
-    records = {path: read_record(path) for path in wanted}
-    for path, settings in wanted.items():
-        same = is_result_of(records[path], settings)
-        if not same and not overwrite and os.path.lexists(path):
-            raise OutputError(f"{path} was made from another sketch or with other settings; --overwrite replaces it")
-        if not (same and _whole(path)) or (path == sheet and missing):
-            missing.append(path)
-    return missing, (records[out / entry.result] or {}).get("chosen_class")
-
-
-def _whole(png: Path) -> bool:
-    """Whether the file has its end. We write atomically, but a copy from another machine may be truncated."""
-    with png.open("rb") as file:
-        file.seek(-len(_PNG_END), os.SEEK_END)
-        return file.read() == _PNG_END

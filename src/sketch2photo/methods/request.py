@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sketch2photo import imagenet
+from sketch2photo.clip.style_folders import style_sha256
 from sketch2photo.errors import UsageError
 from sketch2photo.method_specs import FALLBACK, FOLDER_OPTIONS, METHOD_OPTIONS, PREFERRED, MethodSpec
 from sketch2photo.options import Options
 from sketch2photo.output.result import Record, describe
-from sketch2photo.sketch.listing import folder_sha256
 from sketch2photo.weights.catalogue import Converted, find_converted
 
 
@@ -40,7 +40,7 @@ def resolve_request(options: Options, class_names: Collection[str | None], *, gp
     options = options.resolved(method)
     check_classes(options, class_names)
     folders = {name: getattr(options, name) for name in FOLDER_OPTIONS}
-    return Request(options, passed_over, {name: folder_sha256(folder) for name, folder in folders.items() if folder})
+    return Request(options, passed_over, {name: style_sha256(folder) for name, folder in folders.items() if folder})
 
 
 def check_classes(options: Options, class_names: Collection[str | None]) -> None:

@@ -3,8 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, count
 from pathlib import Path
 
 
@@ -30,13 +30,23 @@ def beside(sketch: Path, variants: int) -> Path:
 def result_stems(sketches: Sequence[str]) -> dict[str, str]:
     """For each sketch's relative path, its result's without the suffix.
 
-    A sketch keeps its own extension if its result could be taken for another's, even where case is ignored.
+    A sketch keeps its own extension if its result could be taken for another's or for a folder, in any letter case.
     """
     stems = {sketch: sketch.rpartition(".")[0] for sketch in sketches}
     claims = Counter(name.casefold() for pair in stems.items() for name in pair)
+    folders = {name for parent in {sketch.rpartition("/")[0] for sketch in sketches} for name in _ancestors(parent)}
+    claims.update({_owner(name.removesuffix(".png")) for name in folders if name.endswith(".png")})
 
     def contested(stem: str) -> bool:
-        owner = re.sub(r"\.(v\d+|sheet)$", "", stem)
+        owner = _owner(stem)
         return claims[stem] > 1 or (owner != stem and owner in claims)
 
     return {sketch: sketch if contested(stem.casefold()) else stem for sketch, stem in stems.items()}
+
+
+def _owner(stem: str) -> str:
+    return re.sub(r"\.(v\d+|sheet)$", "", stem)
+
+
+def _ancestors(folder: str) -> Iterable[str]:
+    return accumulate(folder.casefold().split("/"), "{}/{}".format)

@@ -1,23 +1,25 @@
 """A finished picture, and the record of its settings that travels inside the file."""
 
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from PIL import ExifTags, Image, PngImagePlugin
 
 from sketch2photo._version import __version__
-from sketch2photo.errors import SketchError, UsageError
-from sketch2photo.method_specs import FOLDER_OPTIONS, MASKSKETCH_OPTIONS
+from sketch2photo.errors import UsageError
+from sketch2photo.method_specs import FOLDER_OPTIONS
 from sketch2photo.options import Options
-from sketch2photo.runtime.files import atomic_write
+from sketch2photo.runtime.files import open_regular, write_file
 
 Record = dict[str, Any]
 
 FORMAT = 1
 KEY = "sketch2photo"
+NOTES = (KEY, "format", "chosen_class", "folder_run")  # what a record holds that does not decide its picture
 IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
@@ -43,27 +45,13 @@ def describe(options: Options) -> Record:
 
 def is_result_of(record: Record | None, settings: Record) -> bool:
     """Whether a stored record was made with these settings, by whichever version."""
-    notes = (KEY, "format", "chosen_class")
-    return record is not None and settings == {name: value for name, value in record.items() if name not in notes}
+    return record is not None and settings_of(record) == settings_of(settings)
 
 
-def options_like(path: Path, **changes: Any) -> Options:
-    """The options that made the result at `path`, with `changes`."""
-    record = read_record(path)
-    if record is None or "method" not in record:
-        raise SketchError(f"cannot read settings from {path}: it is missing, not our result, or was saved again")
-    if record["format"] > FORMAT:
-        raise SketchError(f"{path} was made by a newer sketch2photo; upgrade to read its settings")
-    # A change also drops what was only there because of the old value.
-    outdated = {"preset": ["steps"], "style": ["style_from"], "style_from": ["style"]}
-    if changes.get("method", record["method"]) != record["method"]:
-        outdated["method"] = ["steps", "size", *MASKSKETCH_OPTIONS]
-    dropped = {name for change in changes for name in outdated.get(change, ())}
-    stored = {name: record[name] for name in record.keys() & Options.__dataclass_fields__.keys() - dropped}
-    for name, flag in FOLDER_OPTIONS.items():
-        if name in stored and name not in changes:
-            raise UsageError(f"{path} was made with {flag}, and results do not store paths; give the folder again")
-    return Options(**stored | changes)
+def settings_of(record: Record) -> Record:
+    if isinstance(first := record.get("sheet_of"), dict):
+        return {"sheet_of": settings_of(first)}
+    return {name: value for name, value in record.items() if name not in NOTES}
 
 
 def image_format(path: Path) -> str:
@@ -75,13 +63,11 @@ def image_format(path: Path) -> str:
 def save_image(
     image: Image.Image, path: Path, record: Record | None, *, overwrite: bool, protect: Sequence[Path] = ()
 ) -> Path:
-    kind = image_format(path)
-    with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
-        encode_image(image, scratch, kind, record)
+    write_file(path, encode_image(image, image_format(path), record), overwrite=overwrite, protect=protect)
     return path
 
 
-def encode_image(image: Image.Image, into: Path | BinaryIO, kind: str, record: Record | None) -> None:
+def encode_image(image: Image.Image, kind: str, record: Record | None = None) -> bytes:
     arguments: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 95, "subsampling": 0}
     if record is not None:
         text = stamped(record)
@@ -91,7 +77,13 @@ def encode_image(image: Image.Image, into: Path | BinaryIO, kind: str, record: R
         else:
             arguments["exif"] = Image.Exif()
             arguments["exif"][ExifTags.Base.ImageDescription] = text
-    image.save(into, kind, **arguments)
+    return encoded(image, kind, **arguments)
+
+
+def encoded(image: Image.Image, kind: str, **arguments: Any) -> bytes:
+    """Pillow is never given a file: on a full disk it would take a short write for a whole one."""
+    image.save(buffer := io.BytesIO(), kind, **arguments)
+    return buffer.getvalue()
 
 
 def stamped(record: Record) -> str:
@@ -101,7 +93,7 @@ def stamped(record: Record) -> str:
 def is_ours(path: Path) -> bool:
     """Whether we wrote this image. Most files are cleared by their first bytes; only WebP keeps its record last."""
     try:
-        with path.open("rb") as file:
+        with open_regular(path) as file:
             hinted = KEY.encode() in file.read(1024) or path.suffix.lower() == ".webp"
     except OSError:
         return False
@@ -111,10 +103,10 @@ def is_ours(path: Path) -> bool:
 def read_record(path: Path) -> Record | None:
     """The record inside a file that we wrote; None for any other file. No pixels are decoded."""
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
+        with open_regular(path) as file, Image.open(file, formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
             field = {"PNG": KEY, "GIF": "comment"}.get(image.format or "")
             text = image.info[field] if field else image.getexif()[ExifTags.Base.ImageDescription]
         record = json.loads(text)
         return record if record[KEY] and isinstance(record["format"], int) else None
-    except (OSError, KeyError, TypeError, ValueError, Image.DecompressionBombError):
+    except (OSError, KeyError, TypeError, ValueError, RecursionError, Image.DecompressionBombError):
         return None

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sketch2photo.images.sizes import fit
 from sketch2photo.job import Step
-from sketch2photo.output.result import stamped
-from sketch2photo.runtime.files import atomic_write
+from sketch2photo.output.result import encoded, stamped
+from sketch2photo.runtime.files import write_file
 
 CELL = 512  # the longest side of a picture on a sheet or in an animation
 GAP, CAPTION = 8, 24
@@ -44,8 +44,8 @@ class Recorder:
         """A looping GIF that opens on the sketch and rests on the result."""
         first, *rest = (image.resize(_cell_size(final)) for image in (sketch, *self._frames, final))
         durations = [700, *[100] * len(self._frames), 2000]
-        with atomic_write(path, overwrite=overwrite) as scratch:
-            first.save(scratch, "GIF", append_images=rest, duration=durations, loop=0, comment=stamped({}))
+        gif = encoded(first, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=stamped({}))
+        write_file(path, gif, overwrite=overwrite)
 
 
 def _cell_size(image: Image.Image) -> tuple[int, int]:

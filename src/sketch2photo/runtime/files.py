@@ -1,14 +1,16 @@
 """Writing files so that nothing is half written and nothing is replaced by accident."""
 
+import errno
 import hashlib
 import os
 import secrets
-import tempfile
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 
-from sketch2photo.errors import OutputError, SketchError
+from sketch2photo.errors import ConflictError, OutputError, SketchError
 
 
 def check_writable(path: Path, *, overwrite: bool, protect: Iterable[Path] = ()) -> None:
@@ -16,13 +18,21 @@ def check_writable(path: Path, *, overwrite: bool, protect: Iterable[Path] = ())
     with _explained(path):
         _check_free(path, overwrite, protect)
         # Missing folders are made on writing, so the nearest one that exists decides.
-        tempfile.TemporaryFile(dir=next(folder for folder in path.absolute().parents if folder.exists())).close()
+        trial = _scratch_in(next(folder for folder in path.absolute().parents if folder.exists()))
+        trial.touch()  # not by tempfile, which on Windows answers a refusal with billions of other names
+        trial.unlink()
+
+
+def write_file(path: Path, content: bytes, *, overwrite: bool, protect: Iterable[Path] = ()) -> None:
+    """Write all of `content`, or nothing."""
+    with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
+        scratch.write_bytes(content)
 
 
 @contextmanager
 def atomic_write(path: Path, *, overwrite: bool, protect: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a hidden scratch path beside `path`, which takes its name only if the block finishes."""
-    scratch = path.with_name(f".{secrets.token_hex(8)}.part")
+    scratch = _scratch_in(path.parent)
     with _explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -30,28 +40,57 @@ def atomic_write(path: Path, *, overwrite: bool, protect: Iterable[Path] = ()) -
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
             _check_free(path, overwrite, protect)
-            scratch.replace(path)
+            if overwrite:
+                scratch.replace(path)
+            else:
+                _claim(path, scratch)
         finally:
             scratch.unlink(missing_ok=True)
 
 
+def remove_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with _explained(path):
+            path.unlink(missing_ok=True)
+
+
+def open_regular(path: Path) -> BufferedReader:
+    """For reading. Anything but a plain file is an `OSError`, as opening a pipe would wait for ever."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, "it is a folder, a pipe or a device")
+    return path.open("rb")
+
+
 def file_sha256(path: Path) -> str:
     try:
-        with path.open("rb") as file:
+        with open_regular(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise SketchError(f"cannot read {path}: {error.strerror}") from error
 
 
+def _scratch_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}.part"
+
+
+def _claim(path: Path, scratch: Path) -> None:
+    """Take the name only if it is free, in one step, so that of two writers one fails."""
+    try:
+        path.hardlink_to(scratch)
+    except OSError:  # the name is taken, which fails again here; or the disk has no hard links, as with FAT
+        path.touch(exist_ok=False)
+        scratch.replace(path)
+
+
 def _check_free(path: Path, overwrite: bool, protect: Iterable[Path]) -> None:
-    if not path.exists():
+    if not (path.exists() or path.is_symlink()):
         return
     if not path.is_file():
-        raise OutputError(f"{path} is a folder or a device; name a file to write")
+        raise ConflictError(f"{path} is a folder, a device or a broken link; name a file to write")
     if any(kept.exists() and path.samefile(kept) for kept in protect):
-        raise OutputError(f"{path} is the input itself; choose another output")
+        raise ConflictError(f"{path} is the input itself; choose another output")
     if not overwrite:
-        raise OutputError(f"{path} already exists; choose another name or pass --overwrite")
+        raise ConflictError(f"{path} already exists; choose another name or pass --overwrite")
 
 
 @contextmanager
@@ -59,4 +98,7 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+        in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+        raise (ConflictError if in_the_way else OutputError)(
+            f"cannot write {path}: {error.strerror or error}"
+        ) from error

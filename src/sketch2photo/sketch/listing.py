@@ -1,32 +1,33 @@
 """Finding the images in a folder."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from sketch2photo.errors import SketchError
-from sketch2photo.runtime.files import file_sha256
 from sketch2photo.sketch.formats import DOCUMENT_SUFFIXES, SUFFIXES, UNREAD_SUFFIXES
 
 MAX_FILES = 2_000_000
 
+OnUnreadable = Callable[[str, str], None]  # gets a subfolder's relative path, and the message
+
 
 def list_images(
-    folder: Path, *, skip: Path | None = None, on_note: Callable[[str], None] = lambda note: None
+    folder: Path,
+    *,
+    skip: Path | None = None,
+    on_note: Callable[[str], None] = lambda note: None,
+    on_unreadable: OnUnreadable | None = None,
 ) -> list[str]:
     """Sorted relative paths, with forward slashes. Hidden files and the subfolder `skip` are passed over.
 
-    `on_note` hears of the drawing files that are passed over too.
+    `on_note` hears of the drawing files that are passed over too. A subfolder that cannot be read is an error, unless
+    `on_unreadable` takes it.
     """
-    found: list[str] = []
-    try:
-        for name in _walk(folder, "", {skip.resolve()} if skip else set()):
-            found.append(name)
-            if len(found) > MAX_FILES:
-                raise SketchError(f"{folder} holds over {MAX_FILES:,} images; split it")
-    except OSError as error:
-        raise SketchError(f"cannot read the folder {error.filename}: {error.strerror}") from error
+    found = list(islice(_walk(folder, skip, on_unreadable), MAX_FILES + 1))
+    if len(found) > MAX_FILES:
+        raise SketchError(f"{folder} holds over {MAX_FILES:,} images; split it")
     unread = {name for name in found if _suffix(name) in UNREAD_SUFFIXES}
     documents = {name for name in found if _suffix(name) in DOCUMENT_SUFFIXES}
     stems = {name.rpartition(".")[0] for name in found if name not in unread and name not in documents}
@@ -40,25 +41,36 @@ def list_images(
     return images
 
 
-def folder_sha256(folder: Path) -> str:
-    """A hash of the folder's images that ignores their names and order."""
-    return hashlib.sha256(
-        "".join(sorted(file_sha256(folder / name) for name in list_images(folder))).encode()
-    ).hexdigest()
-
-
-def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[str]:
+def _walk(root: Path, skip: Path | None, on_unreadable: OnUnreadable | None) -> Iterator[str]:
     """Links are followed, as data sets are often built of them, but never back into a folder above."""
-    closed = closed | {folder.resolve()}
-    with os.scandir(folder) as entries:
+    skipped = skip and Path(os.path.realpath(skip))
+    waiting: list[tuple[Path, str, tuple[Path, ...]]] = [(root, "", ())]
+    while waiting:
+        folder, prefix, above = waiting.pop()
+        try:
+            with os.scandir(folder) as scan:
+                entries = [entry for entry in scan if not entry.name.startswith(".")]
+        except OSError as error:
+            message = f"cannot read the folder {folder}: {error.strerror}"
+            if not (prefix and on_unreadable):
+                raise SketchError(message) from error
+            on_unreadable(prefix, message)
+            continue
+        above = (*above, folder.resolve())
         for entry in entries:
-            if entry.name.startswith("."):
-                continue
-            if entry.is_dir():
-                if Path(entry).resolve() not in closed:
-                    yield from _walk(Path(entry), f"{prefix}{entry.name}/", closed)
+            if _is_folder(entry):
+                target = Path(entry).resolve()
+                if target != skipped and not any(place.is_relative_to(target) for place in above):
+                    waiting.append((Path(entry), f"{prefix}{entry.name}/", above))
             elif (suffix := _suffix(entry.name)) in SUFFIXES or suffix in UNREAD_SUFFIXES:
                 yield prefix + entry.name
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that loops, or leads where we may not look
+        return False
 
 
 def _suffix(name: str) -> str:

@@ -1,7 +1,6 @@
 """The page's HTTP interface. It refuses other hosts and other sites' pages."""
 
 import asyncio
-import io
 import json
 import socket
 import tempfile
@@ -67,8 +66,8 @@ def _choices(request: Request) -> Response:
 
 async def _prepare(request: Request) -> Response:
     job = await _uploaded_job(request, _settings(request)[0])
-    await asyncio.to_thread(encode_image, job.sketch, buffer := io.BytesIO(), "PNG", None)
-    return Response(buffer.getvalue(), media_type="image/png", headers={"Sketch-Notes": json.dumps(job.notes)})
+    png = await asyncio.to_thread(encode_image, job.sketch, "PNG")
+    return Response(png, media_type="image/png", headers={"Sketch-Notes": json.dumps(job.notes)})
 
 
 async def _translate(worker: Worker, request: Request) -> Response:

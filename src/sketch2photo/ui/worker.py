@@ -1,7 +1,6 @@
 """The page's requests, run one at a time on models that stay loaded."""
 
 import base64
-import io
 import shlex
 import threading
 import time
@@ -114,5 +113,4 @@ def download_advice(spec: MethodSpec, size: int | None = None) -> str | None:
 
 
 def _data_url(image: Image.Image, kind: str, settings: dict[str, Any] | None = None) -> str:
-    encode_image(image, buffer := io.BytesIO(), kind, settings)
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(encode_image(image, kind, settings)).decode()}"

@@ -20,7 +20,7 @@ SAMPLE_SIZES, DRAWS = (1, 2, 10, 30, 100), 20
 
 def main(folder: Path) -> None:
     clip = Embedder(torch.device("cpu"))
-    sketches = embed_folder(clip, folder, sketches=True)
+    sketches = embed_folder(clip, folder, "sketch")
     given = [Path(name).stem.rpartition("_")[0].replace("-", " ") for name in list_images(folder)]
     names = sorted(set(given))
     labels = torch.tensor([names.index(name) for name in given])

@@ -12,7 +12,8 @@ from PIL import Image
 
 from benchmarks import baselines, meters
 from benchmarks.stand_ins import random_translator
-from sketch2photo.runtime.backend import Backend, choose_device
+from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.devices import choose_device
 from sketch2photo.runtime.memory import tune_memory
 
 SKETCH = Image.open(Path(__file__).parents[1] / "examples" / "zebra.png").resize((512, 512))

@@ -34,10 +34,10 @@ def main(sketch_folder: Path, photo_folder: Path) -> None:
     clip = Embedder(torch.device("cpu"))
     words = [*(c.name for c in imagenet.classes()), *EVERYDAY_WORDS, *OTHER_SUBJECTS]
     texts = torch.cat([clip.embed_texts(*map(PROMPT.format, words[i : i + 50])) for i in trange(0, len(words), 50)])
-    photos = embed_folder(clip, photo_folder, sketches=False)
+    photos = embed_folder(clip, photo_folder, "image")
     labels = [imagenet.resolve(Path(name).name[:9])[0].index for name in list_images(photo_folder)]
     tensors = {
-        "sketch_style": embed_folder(clip, sketch_folder, sketches=True).mean(0),
+        "sketch_style": embed_folder(clip, sketch_folder, "sketch").mean(0),
         "photo_style": photos.mean(0),
         "texts": texts.half(),
         "text_to_photo": text_to_photo(texts[labels], photos).half().contiguous(),

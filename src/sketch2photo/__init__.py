@@ -3,6 +3,7 @@
 >>> sketch2photo.translate("zebra.png", class_name="zebra").save("zebra.photo.png")
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,9 @@ __all__ = [
     "translate",
     "translate_folder",
 ]
+
+# Older torch lacks some of our operators on Apple GPUs. It reads this once, on import.
+os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
 # Imported on first use, so that `--help` need not wait for torch.
 _HOMES = {

@@ -31,3 +31,8 @@ class NoMemoryError(Sketch2PhotoError):
 
 class NotFiniteError(Sketch2PhotoError):
     """A model gave values that are not numbers."""
+
+
+def first_line(cause: object) -> str:
+    """Of another library's error, to quote in one of ours."""
+    return str(cause).strip().partition("\n")[0]

@@ -4,18 +4,18 @@ from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any
 
-import torch
-
-from sketch2photo.errors import Sketch2PhotoError
-from sketch2photo.job import Job, OnStep, Picture
+from sketch2photo.errors import NoMemoryError, NotFiniteError
+from sketch2photo.job import Job, OnStep, Picture, Step
 from sketch2photo.methods.protocol import Method
 from sketch2photo.methods.request import Request, resolve_request
 from sketch2photo.options import Options, Precision, check_backend, check_variants
 from sketch2photo.output.result import Result
-from sketch2photo.runtime.backend import Backend, choose_device
+from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.devices import choose_device
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.sketch import Source
 from sketch2photo.sketch.jobs import read_job
+from sketch2photo.weights.damage import suspecting_damage
 
 
 class Translator:
@@ -43,7 +43,7 @@ class Translator:
 
     def load(self, request: Request, class_names: Collection[str | None] | None = None) -> None:
         """Download and load all that `request` needs, so that nothing is found missing after long work."""
-        _method(request).load(self.model_cache, request, class_names or [request.options.class_name])
+        self._load(request, class_names or [request.options.class_name])
 
     def run(self, request: Request, jobs: Sequence[Job], on_step: OnStep | None = None) -> list[Result]:
         """One result for each job."""
@@ -61,14 +61,23 @@ class Translator:
         trials = spec.cuda_batch(options.longer_side) if self.backend.device.type == "cuda" else spec.batch
         return max(1, trials // options.trial_count)
 
+    def _load(self, request: Request, class_names: Collection[str | None]) -> Any:
+        with self.backend.running(), suspecting_damage(Exception):
+            return _method(request).load(self.model_cache, request, class_names)
+
     def _generate(self, request: Request, jobs: Sequence[Job], on_step: OnStep) -> list[Picture]:
-        method = _method(request)
-        models = method.load(self.model_cache, request, {job.class_name for job in jobs})
+        def after_step(step: Step) -> None:
+            on_step(step)
+            self.backend.begin_step()
+
+        models = self._load(request, {job.class_name for job in jobs})
         try:
-            return method.generate(models, jobs, request.options, on_step)
-        except torch.OutOfMemoryError as error:
+            with self.backend.running(), suspecting_damage(NotFiniteError):
+                self.backend.begin_step()
+                return _method(request).generate(models, jobs, request.options, after_step)
+        except NoMemoryError:
             if len(jobs) == 1:
-                raise Sketch2PhotoError("the GPU ran out of memory; try a smaller --size, or --device cpu") from error
+                raise
         # Retrying outside the handler lets go of the failed attempt's tensors.
         half = len(jobs) // 2
         return self._generate(request, jobs[:half], on_step) + self._generate(request, jobs[half:], on_step)

@@ -11,13 +11,13 @@ from sketch2photo.clip.styles import embed_folder
 
 def test_a_style_folder_is_cached_by_content(embedder, tmp_path, monkeypatch):
     folder = tiny.sketch_folder(tmp_path / "style", "a.png", "b.png")
-    first = embed_folder(embedder, folder, sketches=False)
+    first = embed_folder(embedder, folder, "image")
     seen = []
     monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: seen.append(image) or torch.zeros(512))
     moved = shutil.move(folder, tmp_path / "moved")
-    assert torch.equal(embed_folder(embedder, moved, sketches=False), first)
+    assert torch.equal(embed_folder(embedder, moved, "image"), first)
     shutil.copy(tiny.EXAMPLES / "zebra.png", moved / "a.png")
-    assert torch.equal(embed_folder(embedder, moved, sketches=False), torch.stack([torch.zeros(512), first[1]]))
+    assert torch.equal(embed_folder(embedder, moved, "image"), torch.stack([torch.zeros(512), first[1]]))
     assert len(seen) == 1
 
 

@@ -10,6 +10,7 @@ import torchvision
 from PIL import Image
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
+from sketch2photo.evaluation import metrics
 from sketch2photo.evaluation.pairs import find_pairs
 from sketch2photo.output.result import save_image
 
@@ -30,12 +31,12 @@ def hub_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path):
-    """A folder in which each name holds the example result of a class."""
+    """A folder in which each name holds the example result of a class, without its settings."""
 
     def make(folder_name, **classes):
         (made := tmp_path / folder_name).mkdir()
         for name, class_name in classes.items():
-            shutil.copy(tiny.EXAMPLES / "results" / f"{class_name}.jpg", made / f"{name.replace('_', '.')}.jpg")
+            Image.open(tiny.EXAMPLES / "results" / f"{class_name}.jpg").save(made / f"{name.replace('_', '.')}.png")
         return made
 
     return make
@@ -69,8 +70,8 @@ def test_diversity_is_zero_only_for_equal_variants(folder, evaluate, hub_cache):
     assert varied["value"] > 0
 
 
-@pytest.mark.slow
-def test_fid_is_lowest_against_the_photos_themselves(folder, evaluate, hub_cache, monkeypatch):
+@pytest.fixture
+def inception(hub_cache, monkeypatch):
     with monkeypatch.context() as unloaded:
         unloaded.setattr(FeatureExtractorInceptionV3, "load_state_dict", lambda *arguments: None)
         torch.save({}, hub_cache / URL_INCEPTION_V3.rpartition("/")[2])
@@ -79,7 +80,20 @@ def test_fid_is_lowest_against_the_photos_themselves(folder, evaluate, hub_cache
     for weight in (parameter for parameter in inception.parameters() if parameter.ndim == 4):
         torch.nn.init.kaiming_normal_(weight)
     torch.save(inception.state_dict(), hub_cache / URL_INCEPTION_V3.rpartition("/")[2])
+    return inception.eval()
 
+
+def test_fid_has_the_standard_features_and_sums_them_on_the_cpu(inception):
+    pixels = torch.randint(256, (1, 3, 256, 256), dtype=torch.uint8, generator=torch.manual_seed(0))
+    fid = metrics._fid(torch.device("cpu"))
+    fid.update(pixels / 255, real=True)
+    torch.testing.assert_close(fid.real_features_sum.float(), inception(pixels)[0][0])
+    elsewhere = metrics._fid(torch.device("meta"))
+    assert (next(elsewhere.inception.parameters()).is_meta, elsewhere.real_features_sum.is_cpu) == (True, True)
+
+
+@pytest.mark.slow
+def test_fid_is_lowest_against_the_photos_themselves(folder, evaluate, hub_cache, inception):
     photos, sketches = folder("photos", zebra="zebra", castle="castle"), hub_cache / "drawn"
     tiny.sketch_folder(sketches, "a.png", "b.png")
     near, far = (evaluate(photos, "--reference", reference)["fid"]["value"] for reference in (photos, sketches))

@@ -4,6 +4,7 @@ import pytest
 import tiny
 import torch
 import torch.nn.functional as F
+from PIL import Image
 
 from sketch2photo import Options, prepare
 from sketch2photo.clip.space import space
@@ -13,6 +14,7 @@ from sketch2photo.methods.clip_vqgan.method import load
 from sketch2photo.methods.clip_vqgan.target import paper_target
 from sketch2photo.methods.guidance import Critic, optimise
 from sketch2photo.models.vqgan import Vqgan
+from sketch2photo.runtime.backend import Backend
 from sketch2photo.sketch.jobs import read_job
 
 
@@ -54,11 +56,23 @@ def target(tiny_weights, translator, zebra):
     return of_the_zebra
 
 
-def test_the_target_is_the_papers_arithmetic(target, embedder, zebra):
-    content = embedder.embed_sketch(prepare(zebra)) - space().sketch_style
+def test_the_target_is_the_papers_arithmetic_on_the_whole_page(target, embedder, zebra):
+    page = Image.new("RGB", (400, 400), "white")
+    page.paste(Image.open(zebra).convert("RGB").resize((100, 75)), (20, 300))  # small, and in a corner
+    page.save(zebra)
+    content = embedder.embed_image(prepare(zebra)) - space().sketch_style
     for options, style in (({}, space().photo_style), ({"style": "oil"}, embedder.embed_texts("oil")[0])):
-        assert torch.allclose(target(**options), F.normalize(content + style, dim=0))
+        assert torch.allclose(target(**options), F.normalize(content + style, dim=0), atol=1e-5)
 
 
 def test_a_source_style_of_the_sketch_itself_leaves_no_content(target, zebra):
     assert torch.allclose(target(sketch_style_from=zebra.parent), F.normalize(space().photo_style, dim=0), atol=1e-5)
+
+
+def test_int8_spares_clips_forward_pass(tiny_weights, translator, monkeypatch):
+    if not translator.backend.packs:
+        pytest.skip("needs an x86 CPU")
+    cache = translator.model_cache
+    monkeypatch.setattr(cache, "backend", Backend(torch.device("cpu"), "int8"))
+    monkeypatch.setattr(cache, "tuned", lambda model, numerics=None: numerics)
+    assert load(cache, translator.resolve(Options(method="clip-vqgan")), [None]).image_tower == "int8 gradients"

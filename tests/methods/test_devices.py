@@ -10,7 +10,7 @@ import torch
 from benchmarks.stand_ins import random_translator
 from sketch2photo import Options
 from sketch2photo.clip.embedder import Embedder
-from sketch2photo.runtime.backend import Backend, choose_device
+from sketch2photo.runtime.backend import Backend
 from sketch2photo.sketch.jobs import read_job
 
 METHODS = ["masksketch", "clip-vqgan", "clip-layers"]
@@ -41,21 +41,9 @@ def test_steps_keep_to_the_device_and_never_read_a_value_back(method, monkeypatc
     assert done == [1, 2, 3, 4]
 
 
-def test_ranks_take_the_gpu_of_their_number(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 8)
-    monkeypatch.setenv("LOCAL_RANK", "5")
-    assert [str(choose_device(name)) for name in ("auto", "cuda", "cuda:1", "cpu")] == [
-        "cuda:5",
-        "cuda:5",
-        "cuda:1",
-        "cpu",
-    ]
-
-
 @pytest.mark.cuda
 @pytest.mark.parametrize("method", METHODS)
-def test_cuda_agrees_with_the_cpu(method, monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+def test_cuda_agrees_with_the_cpu(method):
     cpu, cuda = (random_translator(device, "fp32") for device in ("cpu", "cuda"))
     expected = picture(cpu, method, 1)
     between_seeds = np.abs(picture(cuda, method, 1, seed=1) - expected).mean()

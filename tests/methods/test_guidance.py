@@ -13,17 +13,18 @@ from sketch2photo.runtime.rng import BatchRng
 CPU = torch.device("cpu")
 
 
-def test_views_are_retried_in_smaller_chunks_with_the_same_gradient():
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
+def test_views_are_retried_in_smaller_chunks_with_the_same_gradient(error):
     def network(views, most):
         if len(views) > most:
-            raise torch.OutOfMemoryError
+            raise error
         return views.flatten(1)[:, :5].sin()
 
     views, target = paper_views(BatchRng([0], "views", CPU), torch.rand(1, 3, 48, 64), 0)[0], torch.rand(1, 5)
     roomy, cramped, full = (Critic(partial(network, most=most), target, None, lambda g: g) for most in (VIEWS, 5, 0))
     assert torch.equal(cramped.gradient(views), roomy.gradient(views))
     assert cramped.chunk == 4
-    with pytest.raises(torch.OutOfMemoryError):
+    with pytest.raises(type(error)):
         full.gradient(views)
 
 

@@ -20,6 +20,9 @@ def test_auto_takes_masksketch_only_when_everything_allows(tiny_weights):
         (request(class_name="dog", size=300), "--size 256 or 512"),
         (request(class_name="dog", style="ink"), "--style"),
         (request(class_name="giraffe"), "'giraffe'"),
+        (request(class_name="A Kite"), "something else by 'A Kite'"),
+        (request(class_name="mouse"), "something else"),
+        (request(class_name="pirate"), "something else"),
         (request(), "--class"),
     ]:
         assert passed_over.options.method == "clip-layers"

@@ -16,8 +16,8 @@ import tiny
 import torch
 
 from sketch2photo import WeightsError
-from sketch2photo.weights import catalogue, install, store
-from sketch2photo.weights.catalogue import MASKGIT, Download
+from sketch2photo.weights import catalogue, hub, install, store
+from sketch2photo.weights.catalogue import CLIP, MASKGIT, Download, OnHub
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,11 @@ def saved(thing):
 
 
 def folder_contents():
-    return {path.name: path.read_bytes() for path in MASKGIT.path.parent.iterdir() if path.suffix != ".lock"}
+    return {
+        path.name: path.read_bytes()
+        for path in MASKGIT.path.parent.iterdir()
+        if path.is_file() and path.suffix != ".lock"
+    }
 
 
 def test_both_layouts_in_any_order_install_the_same_tensors(cli, checkpoints):
@@ -114,6 +118,17 @@ def test_a_broken_transfer_is_retried(upstream, server):
     assert list(folder_contents()) == ["maskgit.safetensors"]
 
 
+@pytest.mark.parametrize("failure", [(404, b"", None), (200, b"<html>Sign in</html>", None)])
+def test_a_finished_file_is_not_downloaded_again(upstream, server, failure):
+    good, server.replies["/transformer"] = server.replies["/transformer"], [failure]
+    with pytest.raises(WeightsError):
+        install.download(upstream)
+    server.replies["/transformer"] = good
+    install.download(upstream)
+    assert server.requests.count("/tokenizer") == 1
+    assert not any(path.is_dir() for path in upstream.path.parent.iterdir())
+
+
 @pytest.mark.parametrize(("reply", "cause"), [((404, b"", None), "404"), ((200, bytes(5000), 10), "broke off")])
 def test_a_dead_link(upstream, server, reply, cause):
     server.replies["/transformer"] = [reply]
@@ -168,6 +183,24 @@ def test_verify_finds_one_changed_byte(tiny_weights, cli):
     MASKGIT.path.write_bytes(content)
     run = cli("weights", "verify")
     assert (run.status, "maskgit --force" in run.err, "vqgan        ok" in run.out) == (1, True, True)
+
+
+def test_a_damaged_file_is_not_blamed_on_precision(tiny_weights, cli, zebra):
+    content = MASKGIT.path.read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    MASKGIT.path.write_bytes(content[:start] + b"\xff" * 40_000 + content[start + 40_000 :])
+    run = cli("translate", zebra, "--method", "masksketch", "--class", "hen", "--steps", 1, "--device", "cpu")
+    assert run.status == 1
+    assert "maskgit.safetensors is damaged" in run.err
+
+
+def test_a_truncated_tokenizer_is_named(cli, zebra, tmp_path, monkeypatch):
+    (cut := tmp_path / "tokenizer.json").write_bytes(hub.fetch(CLIP)[1].read_bytes()[:1000])
+    cached = OnHub.cached
+    monkeypatch.setattr(OnHub, "cached", lambda entry, file: cut if file == cut.name else cached(entry, file))
+    for run in (cli("weights", "verify"), cli("translate", zebra, "--steps", 1, "--device", "cpu")):
+        assert run.status == 1
+        assert f"{cut} is damaged" in run.err
 
 
 def test_a_truncated_installation_is_explained(tiny_weights):

@@ -1,6 +1,5 @@
 """The command line: a thin shell over the library. Heavy imports wait inside the commands, so that help is instant."""
 
-import os
 import signal
 import sys
 
@@ -10,6 +9,7 @@ from sketch2photo._version import __version__
 from sketch2photo.cli import evaluate, show, translate, ui, weights
 from sketch2photo.cli.terminal import complain
 from sketch2photo.errors import Sketch2PhotoError, UsageError
+from sketch2photo.runtime.memory import explaining_memory
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -32,11 +32,11 @@ def root(context: typer.Context, version: bool = typer.Option(False, "--version"
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when something failed and 2 on wrong usage."""
-    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # older torch lacks some of our operators on Apple GPUs
     # By default SIGTERM skips every `finally`, and would leave half-written scratch files.
     on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        status = app(arguments, prog_name="sketch2photo", standalone_mode=False)
+        with explaining_memory("close other programs"):
+            status = app(arguments, prog_name="sketch2photo", standalone_mode=False)
     except typer.TyperException as error:
         complain(error.format_message())
         status = 2

@@ -34,12 +34,14 @@ def evaluate(
         note(f"{unpaired} of {unpaired + len(pairs)} sketches have no photo, and are left out.")
 
     from sketch2photo.evaluation import metrics
-    from sketch2photo.runtime.backend import choose_device
+    from sketch2photo.runtime.backend import Backend
+    from sketch2photo.runtime.devices import choose_device
 
     model = CLIP if clip == CLIP.name else CLIP_RN101
-    with progress_bar(len(pairs), "sketches") as bar:
+    backend = Backend(choose_device(device, note))
+    with backend.running(), progress_bar(len(pairs), "sketches") as bar:
         figures = metrics.evaluate(
-            pairs, model, choose_device(device), reference=reference, diversity=diversity, on_progress=bar.update
+            pairs, model, backend.device, reference=reference, diversity=diversity, on_progress=bar.update
         )
     if as_json:
         print(json.dumps({"sketches": len(pairs), "without_photo": unpaired, "figures": list(map(asdict, figures))}))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from sketch2photo.cli.terminal import complain, note, progress_bar, show_path
+from sketch2photo.cli.terminal import complain, note, progress_bar, show_path, translator_on
 from sketch2photo.errors import UsageError
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.survey import check_apart, survey
@@ -122,7 +122,4 @@ class Run:
 
     def _translator(self) -> "Translator":
         tune_memory()
-
-        from sketch2photo.translator import Translator
-
-        return Translator(*self.backend)
+        return translator_on(*self.backend)

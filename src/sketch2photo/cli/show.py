@@ -5,7 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sketch2photo.cli.terminal import Crop, Device, Overwrite, Raw, allow_large_images, note, numbers, show_path
+from sketch2photo.cli.terminal import (
+    Crop,
+    Device,
+    Overwrite,
+    Raw,
+    allow_large_images,
+    note,
+    numbers,
+    show_path,
+    translator_on,
+)
 from sketch2photo.errors import Sketch2PhotoError
 from sketch2photo.method_specs import MASKSKETCH
 from sketch2photo.options import Options, check_backend
@@ -70,12 +80,14 @@ def attention(
 
     from sketch2photo.methods.masksketch.attention_maps import attention_pictures
     from sketch2photo.methods.masksketch.method import class_of, load
-    from sketch2photo.translator import Translator
 
-    translator = Translator(device)
-    models = load(translator.model_cache, translator.resolve(options), [options.class_name])
-    chosen = class_of(job, models.clip)
-    note(f"Class: {chosen}.")
-    pictures = attention_pictures(models.tokenizer, models.transformer, job.sketch, chosen.index, chosen_layers or ())
+    translator = translator_on(device)
+    with translator.backend.running():
+        models = load(translator.model_cache, translator.resolve(options), [options.class_name])
+        chosen = class_of(job, models.clip)
+        note(f"Class: {chosen}.")
+        pictures = attention_pictures(
+            models.tokenizer, models.transformer, job.sketch, chosen.index, chosen_layers or ()
+        )
     sheet = contact_sheet([job.sketch, *pictures.values()], ["input", *(f"layer {layer}" for layer in pictures)])
     show_path(save_image(sheet, output, {}, overwrite=overwrite, protect=[source]))

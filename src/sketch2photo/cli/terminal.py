@@ -12,6 +12,8 @@ from sketch2photo.options import Precision
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+    from sketch2photo.translator import Translator
+
 FOLDERS, MACHINE = "Folders", "Machine"
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output. A sketch never is replaced.")]
@@ -50,6 +52,14 @@ def progress_bar(total: float, unit: str, **settings: Any) -> "tqdm[Any]":
 
     layout = "{desc}{percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} " + unit + ", {remaining} left"
     return tqdm(total=total, bar_format=layout, leave=False, mininterval=0.1 if sys.stderr.isatty() else 10, **settings)
+
+
+def translator_on(device: str, precision: Precision = "auto", compile: bool = False) -> "Translator":
+    """If a GPU has to be passed over, that is a note, not the library's warning."""
+    from sketch2photo.runtime.devices import choose_device
+    from sketch2photo.translator import Translator
+
+    return Translator(str(choose_device(device, note)), precision, compile)
 
 
 def numbers(flag: str, text: str | None, kind: type) -> tuple[Any, ...] | None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sketch2photo.cli.terminal import Device, PrecisionOption, allow_large_images, note
+from sketch2photo.cli.terminal import Device, PrecisionOption, allow_large_images, note, translator_on
 from sketch2photo.errors import Sketch2PhotoError
 from sketch2photo.options import check_backend
 
@@ -27,12 +27,11 @@ def ui(
     with listener:
         note("Loading the models.")
 
-        from sketch2photo.translator import Translator
         from sketch2photo.ui.server import serve
         from sketch2photo.ui.worker import Worker
 
         allow_large_images()
-        worker = Worker(Translator(device, precision))
+        worker = Worker(translator_on(device, precision))
         worker.warm_up()
         note("Open this address in a browser. Ctrl-C ends the server.")
         print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)

@@ -51,7 +51,7 @@ def import_weights(name: Name, files: Annotated[list[Path], typer.Argument(metav
 @app.command()
 def verify() -> None:
     """Check that the installed weights are undamaged."""
-    from sketch2photo.weights import hub, store
+    from sketch2photo.weights import damage
 
     failed = False
     for entry in CATALOGUE.values():
@@ -59,7 +59,7 @@ def verify() -> None:
             print(f"{entry.name:12} missing")
             continue
         try:
-            store.verify(entry) if isinstance(entry, Converted) else hub.verify(entry)
+            damage.verify(entry)
             print(f"{entry.name:12} ok")
         except WeightsError as error:
             complain(str(error))

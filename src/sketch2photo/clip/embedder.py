@@ -32,6 +32,10 @@ class Embedder:
         """[E], with the drawing enlarged to fill the view, so that a small subject counts as much as a large one."""
         return self.embed_image(Square.around_subject(sketch).cut(sketch, RESOLUTION))
 
+    def embed_page(self, sketch: Image.Image) -> Tensor:
+        """[E], of the whole sketch, made square with more paper."""
+        return self.embed_image(ImageOps.pad(sketch, (RESOLUTION, RESOLUTION), color="white"))
+
     def embed_texts(self, *texts: str) -> Tensor:
         """[B, E]."""
         if texts not in self._texts:

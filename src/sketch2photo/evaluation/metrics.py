@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 
 from sketch2photo import imagenet
 from sketch2photo.clip.scoring import ClipScorer
-from sketch2photo.errors import Sketch2PhotoError, WeightsError
+from sketch2photo.errors import Sketch2PhotoError, WeightsError, first_line
 from sketch2photo.evaluation.pairs import Pair
 from sketch2photo.images.pixels import to_tensor
 from sketch2photo.sketch import prepare
@@ -109,7 +109,10 @@ def _fid(device: torch.device) -> Any:
     with _loading("FID", "torch_fidelity", "leave out --reference"):
         from torchmetrics.image.fid import FrechetInceptionDistance
 
-        return FrechetInceptionDistance(normalize=True).to(device)
+        fid = FrechetInceptionDistance(normalize=True, antialias=False)  # the standard FID resizes as TensorFlow 1 did
+        # Its sums are float64, which Apple GPUs lack, so only the network moves.
+        fid.inception.to(device).register_forward_hook(lambda network, images, features: features.cpu())
+        return fid
 
 
 def _lpips(device: torch.device) -> Any:
@@ -127,9 +130,8 @@ def _loading(metric: str, package: str, way_round: str) -> Iterator[None]:
         with _weights_only(), redirect_stdout(sys.stderr):  # torch.hub announces a download on stdout
             yield
     except (OSError, RuntimeError, UnpicklingError) as error:
-        cause = str(error).partition("\n")[0]
         raise WeightsError(
-            f"cannot load the model for {metric} ({cause}); check the connection, or {way_round}"
+            f"cannot load the model for {metric} ({first_line(error)}); check the connection, or {way_round}"
         ) from error
 
 

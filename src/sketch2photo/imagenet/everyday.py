@@ -49,8 +49,13 @@ EVERYDAY_WORDS: dict[str, Sequence[int]] = {
     "hamburger": [933], "mountain": [970], "toadstool": [992], "beach": [978],
 }
 
-# ImageNet's are a bird of prey, a computer's mouse and a jack-o'-lantern, which a CLIP method must not assume.
-FALSE_FRIENDS = ("kite", "mouse", "pumpkin")
+# Words whose usual meaning is not ImageNet's: its kite is a bird of prey, its mouse a computer's, its ear one of corn.
+# Only a user who names MaskSketch gets those.
+FALSE_FRIENDS = (
+    "admiral", "balloon", "bell", "board", "bow", "boxer", "bullet", "cell", "chopper", "claw", "drop", "ear", "file",
+    "head", "hedgehog", "hip", "jack", "kite", "light", "mail", "mole", "monarch", "mouse", "napkin", "notebook",
+    "painter", "pirate", "pumpkin", "spike", "torpedo", "wing",
+)
 
 # Things that people draw and ImageNet lacks. A CLIP method's guess at an unnamed sketch may be one of these.
 OTHER_SUBJECTS = (

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from sketch2photo.errors import UsageError
-from sketch2photo.imagenet.everyday import EVERYDAY_WORDS
+from sketch2photo.imagenet.everyday import EVERYDAY_WORDS, FALSE_FRIENDS
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,11 @@ def resolve(text: str) -> tuple[ImageNetClass, ...]:
     close = suggest(text)
     hint = f"did you mean {' or '.join(map(repr, close))}? If not, " if close else "see `sketch2photo classes`, or "
     raise UsageError(f"ImageNet has no class {text!r}; {hint}use --method clip-layers, which takes any subject")
+
+
+def is_false_friend(text: str) -> bool:
+    """Whether people usually mean something else by `text` than ImageNet does."""
+    return _key(text) in FALSE_FRIENDS
 
 
 def in_words(text: str) -> str:

@@ -5,7 +5,7 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from sketch2photo.errors import Sketch2PhotoError
+from sketch2photo.errors import NotFiniteError
 from sketch2photo.images.sizes import fit
 
 
@@ -15,9 +15,7 @@ def to_tensor(image: Image.Image, size: tuple[int, int]) -> Tensor:
 
 def to_image(pixels: Tensor) -> Image.Image:
     if not pixels.isfinite().all():
-        raise Sketch2PhotoError(
-            "the model gave values that are not numbers, so no picture was made; try --precision fp32"
-        )
+        raise NotFiniteError("the model gave values that are not numbers, so no picture was made; try --precision fp32")
     return Image.fromarray((pixels.detach().float().clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy())
 
 

@@ -7,6 +7,8 @@ from typing import Generic, Protocol, TypeVar
 import torch
 from torch import Tensor
 
+from sketch2photo.runtime.memory import is_out_of_memory
+
 Scene = TypeVar("Scene")
 Rendered = TypeVar("Rendered", covariant=True)
 
@@ -36,7 +38,9 @@ class Critic(Generic[Scene]):
             try:
                 chunks = zip(*(tensor.split(self.chunk) for tensor in inputs), strict=True)
                 return torch.cat([self._gradient(*chunk) for chunk in chunks])
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 self.chunk = min(self.chunk, len(views)) // 2
                 if not self.chunk:
                     raise

@@ -75,4 +75,6 @@ def _objection(spec: MethodSpec, options: Options, class_names: Collection[str |
             imagenet.resolve(name)
         except UsageError:
             return f"{spec.name} needs one ImageNet class, which {name!r} is not; see `sketch2photo classes`"
+        if imagenet.is_false_friend(name):
+            return f"{spec.name} may mean something else by {name!r}; see `sketch2photo classes {name}`"
     return None

@@ -90,7 +90,8 @@ class Transformer(nn.Module):
         x = self._embed(tokens)
         for block in self.blocks:
             x = block(x, *block.project(x))
-        return F.linear(self.head(x), self.token_embedding[:vocabulary], self.bias[:vocabulary]).float()
+        # In float32 throughout, since guidance magnifies the rounding in a difference of logits.
+        return F.linear(self.head(x).float(), self.token_embedding[:vocabulary].float(), self.bias[:vocabulary].float())
 
     def attention(self, tokens: Tensor, layers: Collection[int]) -> list[Attention]:
         """The float32 attention of `layers`, counted from 0, in rising order. Nothing past the last is computed."""

@@ -7,10 +7,11 @@ torch.compile emits for frozen models; calling them directly needs no compiler.
 
 import math
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sketch2photo.runtime import winograd
@@ -48,6 +49,18 @@ def pack_int8(weight: Tensor, bias: Tensor | None, shape: torch.Size) -> Kernel:
         return (y.mul_(step) if bias is None else torch.addcmul(bias, y, step, out=y)).movedim(-1, 1)
 
     return kernel
+
+
+@cache
+def kernels_work() -> bool:
+    """The operators are private: another build of torch may lack them, or mean something else by their arguments."""
+    x = torch.arange(144.0).sin().view(1, 3, 3, 16).movedim(-1, 1)
+    weight, bias = torch.arange(256.0).cos().view(16, 16, 1, 1), torch.ones(16)
+    try:
+        results = [pack(weight, bias, x.shape)(x) for pack in (pack_float, pack_int8)]
+        return all(torch.allclose(result, F.conv2d(x, weight, bias).float(), atol=0.2) for result in results)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def _peaks(x: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import mimetypes
 import socket
 import tempfile
 from collections.abc import AsyncIterator
@@ -29,6 +30,7 @@ from sketch2photo.sketch.jobs import read_job
 from sketch2photo.ui.worker import FLAGS, Event, Submission, Worker, download_advice
 
 PAGE = Path(__file__).parent / "page"
+PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 MAX_UPLOAD = 1 << 30
 
 
@@ -38,6 +40,9 @@ def serve(worker: Worker, listener: socket.socket) -> None:
 
 
 def make_app(worker: Worker) -> Starlette:
+    # Windows' registry may call a script plain text, which browsers refuse to run.
+    for suffix, kind in PAGE_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     return Starlette(
         routes=[
             Route("/api/choices", _choices),

@@ -1,7 +1,6 @@
 """The page's requests, run one at a time on models that stay loaded."""
 
 import base64
-import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +19,7 @@ from sketch2photo.options import Options
 from sketch2photo.output.naming import variant_paths
 from sketch2photo.output.result import encode_image
 from sketch2photo.translator import Translator
+from sketch2photo.ui.quoting import command_line
 
 Event = dict[str, Any]
 
@@ -102,7 +102,7 @@ class Worker:
                 words += [flag] if value is True else [flag, str(value)]
         words += ["-n", str(len(submission.jobs))] if len(submission.jobs) > 1 else []
         words += ["--precision", backend.precision] if backend.precision != "auto" else []
-        return shlex.join(words)
+        return command_line(words)
 
 
 def download_advice(spec: MethodSpec, size: int | None = None) -> str | None:

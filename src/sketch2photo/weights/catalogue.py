@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from sketch2photo.errors import UsageError, WeightsError
+from sketch2photo.errors import UsageError, WeightsError, first_line
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class OnHub:
     revision: str
     files: tuple[str, ...]  # the weights come first
     sha256: str | None = None
+    other_sha256: tuple[str, ...] = ()  # of the files after the weights
 
     def cached(self, file: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
@@ -105,6 +106,7 @@ CLIP = OnHub(
     "a6f597a30f7b82c51704746581f9a4e41421e878",
     ("open_clip_model.safetensors", "tokenizer.json"),
     sha256="e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31",
+    other_sha256=("43d4281659ce30b6aca2c7485944b3d73925bb7f87c7234daf3b6b094a6d618c",),
 )
 RESNET = OnHub(
     "resnet",
@@ -149,5 +151,4 @@ def weights_folder() -> Path:
 
 
 def damaged(name: str, path: Path, cause: object) -> WeightsError:
-    first_line = str(cause).partition("\n")[0]
-    return WeightsError(f"{path} is damaged ({first_line}); run `sketch2photo weights download {name} --force`")
+    return WeightsError(f"{path} is damaged ({first_line(cause)}); run `sketch2photo weights download {name} --force`")

@@ -1,13 +1,13 @@
 """Files from the Hugging Face hub."""
 
-import hashlib
 from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from sketch2photo.errors import WeightsError
+from sketch2photo.errors import WeightsError, first_line
 from sketch2photo.models.parts import State
+from sketch2photo.runtime.files import file_sha256
 from sketch2photo.weights.catalogue import OnHub, damaged
 
 
@@ -22,7 +22,7 @@ def _download(entry: OnHub, file: str, again: bool) -> Path:
     try:
         return Path(hf_hub_download(entry.repository, file, revision=entry.revision, force_download=again))
     except Exception as error:  # the hub passes on its HTTP client's errors, which share no base with its own
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        cause = first_line(error.__cause__ or error)
         raise WeightsError(
             f"cannot download {file} of {entry.repository} ({cause}); check the connection and free disk space, then "
             f"run `sketch2photo weights download {entry.name}`, or point HF_HOME at a cache from another machine"
@@ -39,9 +39,8 @@ def read_tensors(entry: OnHub) -> State:
 
 
 def verify(entry: OnHub) -> None:
-    """Check the weights against their hash or, where we know none, that the file is whole."""
+    """Check each file against its hash or, where we know none, that the weights are whole."""
     read_tensors(entry)
-    if entry.sha256:
-        with (path := fetch(entry)[0]).open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != entry.sha256:
-                raise damaged(entry.name, path, "its hash is not the published one")
+    for path, sha256 in zip(fetch(entry), (entry.sha256, *entry.other_sha256), strict=True):
+        if sha256 and file_sha256(path) != sha256:
+            raise damaged(entry.name, path, "its hash is not the published one")

@@ -16,6 +16,7 @@ from sketch2photo.models.parts import State, renamed
 from sketch2photo.models.tokenizer import TokenizerConfig
 from sketch2photo.models.transformer import TransformerConfig
 from sketch2photo.models.vqgan import VqganConfig
+from sketch2photo.runtime.files import check_writable, remove_files
 from sketch2photo.weights import store
 from sketch2photo.weights.catalogue import Converted, Download
 from sketch2photo.weights.checkpoints import read_checkpoint
@@ -47,15 +48,16 @@ def download(entry: Converted, *, again: bool = False) -> None:
         return
     scratch = entry.path.with_name(f".{entry.name}.download")
     try:
+        check_writable(entry.path, overwrite=True)  # on Windows the lock would wait for ever on a read-only folder
         entry.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(scratch.with_suffix(".lock")):
             if entry.installed() and not again:
                 return
-            shutil.rmtree(scratch, ignore_errors=True)  # what a killed download left
-            try:
-                store.save(entry, [_download_part(entry, item, scratch) for item in entry.downloads])
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+            # An earlier try's files are kept if they passed their checks, which `_download_part` marks.
+            passed = {scratch / mark.stem for mark in scratch.glob("*.passed")}
+            remove_files(set(scratch.glob("*")) - passed)
+            store.save(entry, [_download_part(entry, item, scratch) for item in entry.downloads])
+            shutil.rmtree(scratch, ignore_errors=True)
     except (Sketch2PhotoError, OSError) as error:
         sources = " and ".join(item.urls[0] for item in entry.downloads)
         raise WeightsError(
@@ -65,11 +67,12 @@ def download(entry: Converted, *, again: bool = False) -> None:
 
 
 def _download_part(entry: Converted, item: Download, folder: Path) -> store.Part:
-    part = _recognise(entry, _fetch(item, folder))
+    part = _recognise(entry, path := _fetch(item, folder))
     if part.name != item.part:
         raise WeightsError(f"the server sent a {part.name} in place of the {item.part}")
     if item.ranges:
         check_ranges(part.state, json.loads(files("sketch2photo").joinpath("data", item.ranges).read_text())["ranges"])
+    path.with_suffix(".passed").touch()
     return part
 
 

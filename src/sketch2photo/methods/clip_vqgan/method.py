@@ -38,11 +38,13 @@ class Models:
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
     backend = cache.backend
     clip = cache.get(Embedder, backend.device)
-    styles = load_styles(cache, clip, request.options, request.folder_hashes)
+    styles = load_styles(cache, clip, request.options, request.folder_hashes, "page")
     for name in class_names:
         check_texts(clip, styles, name)
     vqgan = cache.tuned(cache.get(load_vqgan))
-    image_tower = cache.tuned(clip.image_tower, backend.precision_for("int8 gradients"))
+    # With CLIP's forward pass in int8 too, the gradient through these views points almost anywhere.
+    numerics = "int8 gradients" if backend.precision == "int8" else backend.precision_for("int8 gradients")
+    image_tower = cache.tuned(clip.image_tower, numerics)
     return Models(backend, clip, backend.compiled(image_tower), vqgan, styles)
 
 

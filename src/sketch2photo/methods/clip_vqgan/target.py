@@ -11,8 +11,11 @@ from sketch2photo.job import Job
 
 
 def paper_target(clip: Embedder, styles: Styles, job: Job) -> Tensor:
-    """The unit vector [E] along `f(sketch) - style(sketches) + style(target)`, plus the class's text if it has one."""
-    target = F.normalize(clip.embed_sketch(job.sketch) - styles.sketches + _target_style(clip, styles), dim=0)
+    """The unit vector [E] along `f(sketch) - style(sketches) + style(target)`, plus the class's text if it has one.
+
+    `f` sees the whole page, as the views do.
+    """
+    target = F.normalize(clip.embed_page(job.sketch) - styles.sketches + _target_style(clip, styles), dim=0)
     if job.class_name:
         target = F.normalize(target + clip.embed_texts(_class_text(styles, job.class_name))[0], dim=0)
     return target

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from sketch2photo._version import __version__
-from sketch2photo.cli import evaluate, show, translate, ui, weights
+from sketch2photo.cli import doctor, evaluate, show, translate, ui, weights
 from sketch2photo.cli.terminal import complain
 from sketch2photo.errors import Sketch2PhotoError, UsageError
 from sketch2photo.runtime.memory import explaining_memory
@@ -14,7 +14,15 @@ from sketch2photo.runtime.memory import explaining_memory
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (translate.translate, show.prepare, show.classes, show.attention, evaluate.evaluate, ui.ui):
+for command in (
+    translate.translate,
+    show.prepare,
+    show.classes,
+    show.attention,
+    evaluate.evaluate,
+    ui.ui,
+    doctor.doctor,
+):
     app.command()(command)
 app.add_typer(weights.app, name="weights")
 

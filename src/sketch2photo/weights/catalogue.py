@@ -146,6 +146,11 @@ def find_converted(name: str) -> Converted:
     return entry
 
 
+def used_by(method: str) -> list[Converted | OnHub]:
+    """What a method needs at its default settings."""
+    return [entry for entry in CATALOGUE.values() if method in entry.used_by.split(", ")]
+
+
 def weights_folder() -> Path:
     return Path(os.environ.get("SKETCH2PHOTO_WEIGHTS") or user_cache_path("sketch2photo") / "weights").expanduser()
 

@@ -1,0 +1,1 @@
+"""Does this machine run each method, and do the installed weights work?"""

@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any
 
+from sketch2photo.clip.embedder import Embedder
+from sketch2photo.clip.english import check_style, check_subject
 from sketch2photo.errors import NoMemoryError, NotFiniteError
 from sketch2photo.job import Job, OnStep, Picture, Step
 from sketch2photo.methods.protocol import Method
@@ -63,6 +65,11 @@ class Translator:
 
     def _load(self, request: Request, class_names: Collection[str | None]) -> Any:
         with self.backend.running(), suspecting_damage(Exception):
+            if not request.options.spec.imagenet_only:
+                for name in filter(None, class_names):
+                    check_subject(self.model_cache.get(Embedder, self.backend.device), name)
+            if request.options.style:
+                check_style(request.options.style)
             return _method(request).load(self.model_cache, request, class_names)
 
     def _generate(self, request: Request, jobs: Sequence[Job], on_step: OnStep) -> list[Picture]:

@@ -88,7 +88,7 @@ class Run:
     def folder(self, folder: Path, out: Path, labels: Path | None, from_folder: bool, batch_size: int | None) -> None:
         check_apart(folder, out)
         found = survey(folder, out, self.options.class_name, labels, from_folder, on_note=note)
-        check_classes(self.options, found.class_names)
+        found.check_classes(self.options)
         translator = self._translator()
 
         from sketch2photo.folder.run import FolderRun

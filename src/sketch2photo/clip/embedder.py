@@ -51,6 +51,10 @@ class Embedder:
             raise UsageError(f"CLIP reads {CONTEXT} tokens, and the class and style make {count}; shorten them")
         return tokens
 
+    def in_vocabulary(self, word: str) -> bool:
+        """Whether CLIP reads `word` whole, rather than in pieces."""
+        return all(token.endswith("</w>") for token in self._tokenizer.encode(word, add_special_tokens=False).tokens)
+
     @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer

@@ -49,6 +49,7 @@ class FolderRun:
         check_apart(found.folder, out)
         self._translator, self._found, self._out = translator, found, out
         self._variants, self._overwrite = variants, overwrite
+        found.check_classes(options)
         self.request = translator.resolve(options, found.class_names)
         self.rank = Rank.current()
         self._report = Report(found.folder, out, self.rank, overwrite=overwrite)
@@ -124,8 +125,8 @@ class FolderRun:
             except UsageError as error:
                 self._refused[name] = error.with_traceback(None)
         if len(self._refused) == len(names):
-            first = self._found.entries[0]
-            raise UsageError(first.class_fault(self._refused[first.class_name]))
+            first = self._found.entries[0].class_name
+            raise self._found.located(first, self._refused[first])
 
     def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[Job | str]]]:
         """Each batch with its jobs, while the next batch is being read."""

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sketch2photo.errors import SketchError, UsageError
 from sketch2photo.folder.labels import assign_classes
-from sketch2photo.options import MAX_TEXT
+from sketch2photo.methods.request import check_classes
+from sketch2photo.options import MAX_TEXT, Options
 from sketch2photo.output.naming import result_stems
 from sketch2photo.output.result import is_ours
 from sketch2photo.sketch.listing import list_images
@@ -42,6 +43,18 @@ class Survey:
     @property
     def class_names(self) -> set[str | None]:
         return {entry.class_name for entry in self.entries}
+
+    def check_classes(self, options: Options) -> None:
+        for name in dict.fromkeys(entry.class_name for entry in self.entries):
+            try:
+                check_classes(options, [name])
+            except UsageError as error:
+                raise self.located(name, error) from None
+
+    def located(self, class_name: str | None, error: UsageError) -> UsageError:
+        """An error about a class, with the first place that gave that class."""
+        entry = next(entry for entry in self.entries if entry.class_name == class_name)
+        return UsageError(entry.class_fault(error)) if self.classes_from else error
 
 
 def survey(

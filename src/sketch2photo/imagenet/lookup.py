@@ -10,6 +10,8 @@ from importlib.resources import files
 from sketch2photo.errors import UsageError
 from sketch2photo.imagenet.everyday import EVERYDAY_WORDS, FALSE_FRIENDS
 
+_WORDNET_ID = r"[nN][0-9]{8}"
+
 
 @dataclass(frozen=True)
 class ImageNetClass:
@@ -59,12 +61,22 @@ def is_false_friend(text: str) -> bool:
 
 
 def in_words(text: str) -> str:
-    """`text` as CLIP should read it: an index or a WordNet id becomes its name, and any other text stands."""
+    """`text` as CLIP should read it: an index or a WordNet id becomes its name, and letters lose their accents."""
     if re.fullmatch(r"[0-9]{1,3}", text):
         return classes()[int(text)].name
-    if re.fullmatch(r"[nN][0-9]{8}", text):
+    if re.fullmatch(_WORDNET_ID, text):
         return _wordnet_name(text.lower())
-    return text.replace("_", " ")
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)).replace("_", " ")
+
+
+def is_known(text: str) -> bool:
+    """Whether `text` is a WordNet id, or names a class or a group."""
+    return _key(text) in _meanings() or _key(text) in _groups() or bool(re.fullmatch(_WORDNET_ID, text))
+
+
+def in_wordnet(word: str) -> bool:
+    """Whether `word` is in the name of one of ImageNet-21k's classes. The first call takes seconds."""
+    return word.casefold() in _wordnet_words()
 
 
 def search(query: str) -> list[ImageNetClass]:
@@ -116,3 +128,10 @@ def _wordnet_name(wnid: str) -> str:
         return ImageNetInfo().label_name_to_description(wnid).split(", ")[0]
     except KeyError:
         raise UsageError(f"{wnid} is not a WordNet id that ImageNet uses") from None
+
+
+@cache
+def _wordnet_words() -> set[str]:
+    from timm.data.imagenet_info import ImageNetInfo
+
+    return set(re.findall(r"\w+", " ".join(ImageNetInfo("imagenet-22k").label_descriptions()).casefold()))

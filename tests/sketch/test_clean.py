@@ -2,10 +2,25 @@ import colorsys
 
 import numpy as np
 import pytest
-from drawings import SIZE, box, colour_in, dirt, filled, house, likeness, photographed, ruled
+from drawings import (
+    DOOR,
+    GRASS,
+    SIZE,
+    SKY,
+    box,
+    colour_in,
+    dirt,
+    filled,
+    house,
+    in_crayon,
+    landscape,
+    likeness,
+    photographed,
+    ruled,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageOps
 
 from sketch2photo.errors import SketchError
 from sketch2photo.sketch import prepare
@@ -14,6 +29,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 CLEAR = (0, 0, 0, 0)
 BLANK = Image.new("RGB", SIZE, "white")
+RAMP = Image.linear_gradient("L").resize(SIZE)
 WINDOW = (0.42, 0.5, 0.55, 0.63)
 INSIDE_WINDOW = (0.44, 0.52, 0.53, 0.61)
 
@@ -27,11 +43,18 @@ def on_desk(page, colour, *, all_round=False):
     return page
 
 
-def barred(colour, top, bottom):
+def barred(colour, top, bottom, spacing=24):
     image = house()
-    for y in range(top, bottom, 24):
+    for y in range(top, bottom, spacing):
         ImageDraw.Draw(image).line([(0, y), (640, y)], colour, 2)
     return image
+
+
+def hatched_in_white():
+    hatching = Image.new("RGBA", SIZE, CLEAR)
+    for x in range(132, 380, 4):
+        ImageDraw.Draw(hatching).line([(x, 205), (x, 380)], "white", 2)
+    return Image.alpha_composite(hatching, house("black", CLEAR, mode="RGBA"))
 
 
 FAULTS = {
@@ -40,6 +63,7 @@ FAULTS = {
     "yellow on transparent": lambda: house("yellow", CLEAR, mode="RGBA"),
     "translucent": lambda: house((0, 0, 0, 40), CLEAR, mode="RGBA"),
     "white fill on transparent": lambda: filled(house("black", CLEAR, mode="RGBA"), "white", *WINDOW),
+    "white hatching on transparent": hatched_in_white,
     "white on black": lambda: house("white", "black"),
     "thick white on black": lambda: house("white", "black", width=6),
     "blueprint": lambda: house("white", "#143c8c"),
@@ -75,6 +99,16 @@ UNTOUCHED = {
     "pale wash": lambda: filled(house(), "#e0e0e0", 0.1, 0.3, 0.7, 0.9),
     "mostly black": lambda: filled(house(), "black", 0.05, 0.05, 0.95, 0.8),
     "sea to the edges": lambda: filled(house(), "#3060c0", 0, 0.6, 1, 1),
+    "sky and grass": landscape,
+    "lines on a sky": lambda: house("black", SKY),
+    "graded sky": lambda: ImageChops.multiply(house(), ImageOps.colorize(RAMP, "#3070d0", "#c0e0f8")),
+    "sunset": lambda: ImageChops.multiply(house(), ImageOps.colorize(RAMP, "#f8c060", "#e05060")),
+    "night": lambda: filled(house("white", "#101840"), "#184820", 0, 0.7, 1, 1),
+    "snow under a grey sky": lambda: filled(house("black", "#ccc"), "white", 0, 0.8, 1, 1),
+    "colours on sand": lambda: filled(house("black", "#e8d090"), DOOR, *WINDOW),
+    "pastels without black": lambda: filled(house("#f0b0c0"), "#b0e0c0", *WINDOW),
+    "green pen": lambda: house(GRASS),
+    "pale hatching beside black": lambda: ImageChops.darker(house(), barred("#e4e4e4", 200, 380, 4)),
     "black frame": lambda: ImageOps.expand(house(), 40, "black"),
     "black bars": lambda: barred("black", 10, 480),
     "pale waves": lambda: barred("#a9c4e4", 300, 480),
@@ -84,6 +118,22 @@ UNTOUCHED = {
 @pytest.mark.parametrize("name", UNTOUCHED)
 def test_a_clean_drawing_is_untouched(name):
     assert prepare(UNTOUCHED[name]()) == UNTOUCHED[name]()
+
+
+def test_an_off_white_canvas_is_whitened_and_no_colour_on_it_changes():
+    assert prepare(filled(house(DOOR, "#f6f4ee"), GRASS, *WINDOW)) == filled(house(DOOR), GRASS, *WINDOW)
+
+
+@pytest.mark.parametrize("medium", [in_crayon, Image.Image.copy], ids=["crayon", "paint"])
+@pytest.mark.parametrize("place", [(0.5, 0.02, 0.7, 0.12), (0.65, 0.85, 0.95, 0.98), (0.28, 0.6, 0.33, 0.75)])
+def test_a_photo_keeps_sky_grass_and_door(medium, place):
+    page = medium(landscape())
+    assert colour_in(prepare(photographed(page)), *place) == pytest.approx(colour_in(page, *place), abs=30)
+
+
+def test_pencil_takes_no_hue_from_the_light():
+    result = np.asarray(prepare(photographed(house("#b8c0ba", "#e8f0ea"))), dtype=int)
+    assert np.quantile(np.ptp(result, axis=2)[result.min(axis=2) < 150], 0.9) < 6
 
 
 @pytest.mark.parametrize("colour", [(20, 20, 20), (150, 150, 150), (210, 210, 210), (224, 80, 64)])
@@ -149,7 +199,7 @@ BLANKS = {
 
 @pytest.mark.parametrize("name", BLANKS)
 def test_a_blank_is_refused(name):
-    with pytest.raises(SketchError, match="the image is blank"):
+    with pytest.raises(SketchError, match=r"the image is blank.*--raw"):
         prepare(BLANKS[name]())
 
 

@@ -21,14 +21,19 @@ def canvas_colour(pixels: Planes) -> Planes | None:
     # Fills or a frame may take the edges. Then the canvas is the lightest common colour, and nothing has grain.
     codes = (pixels[0] * 65536 + pixels[1] * 256 + pixels[2]).astype(np.int32)[::2, ::2]
     values, counts = np.unique(codes, return_counts=True)
-    common = np.array(np.unravel_index(values[counts > 0.2 * codes.size], (256, 256, 256)), dtype=np.float32)
-    if _is_grainy(pixels[1]) and _is_grainy(pixels[1].T):
+    common, flat = (
+        np.array(np.unravel_index(values[counts > share * codes.size], (256, 256, 256)), dtype=np.float32)
+        for share in (0.2, 0.08)
+    )
+    # JPEG gives a busy drawing grain too, but a camera never gives a wide area of one exact, vivid colour.
+    vivid = any(np.ptp(one) > 2 * _TINTED and not is_paper_colour(one) for one in flat.T)
+    if not vivid and _is_grainy(pixels[1]) and _is_grainy(pixels[1].T):
         return None
     if common.size:
         return common[:, common.sum(axis=0).argmax(), None, None]
     # With no common colour, the ground is a gradient: paint, or else paper under a lamp.
     paper = np.mean([is_paper_colour(one) for one in rim(pixels).T[:: max(pixels.shape) // 16 + 1]]) > 0.9
-    return None if paper else colour
+    return None if paper and not vivid else colour
 
 
 def pasted_photo(pixels: Planes, canvas: Planes) -> tuple[int, int, int, int] | None:

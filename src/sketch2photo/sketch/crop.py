@@ -1,12 +1,12 @@
 """Framing the page, straightened, or else the drawing. Frames are in shares of the picture's width and height."""
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image
 
 from sketch2photo.sketch.ink import bounds
 from sketch2photo.sketch.morphology import components, dilated
 
-_DRAWN = 24  # levels from the ground's colour
+_DRAWN = 24  # levels from white
 _MARGIN = 0.06  # of the drawing's longer side
 _SMALL = 0.3  # of the picture's longer side
 _SPECK = 0.01  # of all that is drawn
@@ -65,7 +65,5 @@ def straightened(image: Image.Image, corners: np.ndarray) -> Image.Image:
 
 
 def _drawn(sketch: Image.Image) -> np.ndarray:
-    ground = Image.new("RGB", sketch.size, sketch.getpixel((0, 0)))
-    return (
-        np.asarray(ImageChops.difference(sketch, ground).point(lambda level: 255 * (level > _DRAWN)).convert("L")) > 0
-    )
+    """All that is not white, so a painted background counts."""
+    return np.minimum.reduce([np.asarray(band) for band in sketch.split()]) < 255 - _DRAWN

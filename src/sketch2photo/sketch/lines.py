@@ -24,6 +24,8 @@ class Lines:
     rows: np.ndarray  # [lines, W]: the row of each line in each column
     coverage: np.ndarray  # [lines]: the share of its way across the page along which it shows
     strength: np.ndarray  # [lines, 2]: as `strength` measures it, where the line is well printed
+    even: Mask  # [lines]: as deep all along, which a rule with a stroke on part of it is not
+    roughness: np.ndarray  # [lines]: how much the ink changes along the line, for each change across it
 
     @property
     def centres(self) -> np.ndarray:
@@ -67,8 +69,11 @@ def long_lines(depth: Planes, page: Mask, grain: Planes) -> Lines:
     on_page = page[y[:, 2], x] & (rows >= 0) & (rows < len(page))
     along = strength(ridge)[:, y, x].max(axis=2)  # [2, lines, W]
     kept = np.flatnonzero((coverage > _LEAST_COVERAGE) & on_page.any(axis=1))
-    printed = np.array([np.quantile(along[:, line, on_page[line]], 0.7, axis=1) for line in kept]).reshape(-1, 2)
-    return Lines(rows[kept], coverage[kept], printed)
+    quantiles = [np.quantile(along[:, line, on_page[line]], (0.3, 0.7), axis=1) for line in kept]
+    low, high = np.reshape(quantiles, (-1, 2, 2)).swapaxes(0, 1)
+    patches = blurred(depth, 0.7)[y[kept], x] * on_page[kept, None]  # [lines, 5, W]
+    lengthwise, crosswise = (abs(np.diff(patches, axis=axis)).mean(axis=(1, 2)) for axis in (2, 1))
+    return Lines(rows[kept], coverage[kept], high, low[:, 0] > high[:, 0] / 2, lengthwise / (crosswise + 1e-6))
 
 
 def _hough(crests: Mask, page: Mask) -> tuple[np.ndarray, np.ndarray]:

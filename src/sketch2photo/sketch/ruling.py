@@ -8,11 +8,12 @@ import numpy as np
 
 from sketch2photo.sketch.ink import Mask, Planes
 from sketch2photo.sketch.lines import STRIPS, Lines, band, half_width, long_lines, ridges, strength
-from sketch2photo.sketch.morphology import dilated
+from sketch2photo.sketch.morphology import connected_to, dilated
 
 _FEWEST = 6
 _DARKEST = 0.7  # a rule's mean depth along its length
 _UNEVENNESS = 0.12  # of the spacing
+_ROUGHEST = 0.62  # lines of writing are evenly spaced too
 _MARGIN = 0.23  # of the page, at either end
 _MARGIN_COVERAGE, _CREASE_COVERAGE = 0.75, 0.85
 _STRONGER = 1.5  # times a rule, and a mark on it was drawn
@@ -23,8 +24,9 @@ def may_be_ruled(ink: Planes) -> bool:
     depth = ink.max(axis=0)
     marked = depth > 0
     crossings = (np.count_nonzero(lines[1:] & ~lines[:-1], axis=0) for lines in (marked, marked.T))
-    often = any(np.mean(counts >= _FEWEST) > 0.6 for counts in crossings)
-    return often and bool(np.quantile(depth[marked], 0.6) < _DARKEST)
+    # Rules are met in every column, and dots in a few columns only.
+    often = any(np.mean(counts >= _FEWEST) > 0.6 or np.mean(counts >= 3 * _FEWEST) > 0.05 for counts in crossings)
+    return often and bool(np.quantile(depth[marked], 0.2) < _DARKEST)
 
 
 def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0) -> tuple[Planes, bool]:
@@ -61,8 +63,11 @@ def _rules(lines: Lines, page: Mask) -> Mask:
     apart = abs(centres[:, None] - centres) / spacing[:, None]
     # Two spacings count too, since the drawing may hide a neighbour.
     even = (np.minimum(abs(apart - 1), abs(apart - 2)) < _UNEVENNESS + 1 / spacing[:, None]).sum(axis=1) >= 2
-    if even.sum() >= max(_FEWEST, 0.6 * len(front)) and spacing[even].sum() > 0.45 * page.sum(axis=0).max():
-        rules[front[even]] = np.median((lines.depth * lines.coverage)[front[even]]) < _DARKEST
+    if even.sum() < max(_FEWEST, 0.6 * len(front)) or spacing[even].sum() < 0.45 * page.sum(axis=0).max():
+        return rules
+    depth, coverage, roughness = (np.median(one[front[even]]) for one in (lines.depth, lines.coverage, lines.roughness))
+    writing = depth > _DARKEST / 2 and roughness > _ROUGHEST
+    rules[front[even]] = depth * coverage < _DARKEST and not writing
     return rules
 
 
@@ -72,8 +77,8 @@ def _printed(
     """The rows and the strength of each line to erase."""
     top, bottom = np.flatnonzero(page.any(axis=1))[[0, -1]]
     outer = np.minimum(lines.centres - top, bottom - lines.centres) < _MARGIN * (bottom - top)
-    margins = ruled & outer & (lines.coverage > _MARGIN_COVERAGE) & (lines.depth < _DARKEST)
-    creases = (lines.coverage > _CREASE_COVERAGE) & (lines.depth < crease)
+    margins = ruled & outer & lines.even & (lines.coverage > _MARGIN_COVERAGE) & (lines.depth < _DARKEST)
+    creases = lines.even & (lines.coverage > _CREASE_COVERAGE) & (lines.depth < crease)
     printed = list(zip(lines.rows[margins | creases], lines.strength[margins | creases], strict=True))
     if rules.any():
         # Every fifth rule may be heavier, but not so much that a stroke drawn along one passes for it.
@@ -85,11 +90,12 @@ def _printed(
 
 def _hidden(rows: np.ndarray, height: int) -> list[np.ndarray]:
     """The rules that were too faint, short or covered to find: in the gaps between [lines, W], and past both ends."""
-    steps = np.diff(rows, axis=0)
+    gaps = np.diff(rows.mean(axis=1))
     hidden = []
-    for index, step in enumerate(steps):
-        count = round(step.mean() / max(1, np.median(steps[max(0, index - 4) : index + 5].mean(axis=1))))
-        hidden += [rows[index] + step * part / count for part in range(1, count)]
+    # Each span bridges a rule that was found, in case a stroke beside it led it astray.
+    for index, span in enumerate(rows[2:] - rows[:-2]):
+        count = round(span.mean() / max(1, np.median(gaps[max(0, index - 4) : index + 6])))
+        hidden += [rows[index] + span * part / count for part in range(1, count)]
     for ends in (rows[:_FEWEST], rows[: -_FEWEST - 1 : -1]):
         step = np.median(ends[:-1] - ends[1:], axis=0)
         hidden += [ends[0] + beyond * step for beyond in range(1, 9)]
@@ -107,5 +113,8 @@ def _erase(ink: Planes, printed: list[tuple[np.ndarray, np.ndarray]], noise: flo
         y, x = band(row, reach + 2, ink.shape[1])
         limits[:, y, x] = np.maximum(limits[:, y, x], (_STRONGER * usual + slack)[:, None, None])
     ridge, on_line = ridges(ink), limits[0] > 0
-    drawn = on_line & (strength(ridge.max(axis=0)) > limits).any(axis=0)
+    excess = (strength(ridge.max(axis=0)) / np.where(on_line, limits, np.inf)).max(axis=0)
+    # Print is uneven. A mark that is only somewhat stronger was drawn if it also leaves the line.
+    off_line = (ink - ridge * on_line).max(axis=0) > np.median(limits[0, on_line]) / _STRONGER
+    drawn = (excess > 1) & connected_to(off_line | (excess > _STRONGER), dilated(off_line | (excess > 1), 1))
     ink -= ridge * (on_line & ~dilated(drawn, 1))

@@ -11,6 +11,7 @@ _DEEPEST_SHADOW = 0.3  # of the lit paper's brightness
 _BLACK_LEVEL = 8  # keeps the noise of dark pixels from looking like contrast
 _MAP_SIDE = 160  # fills are told from shadows on a map of this size
 _TINT = 0.12  # between the log channels; the colour of the light varies less across a page
+_FINEST_GRAIN = 0.8  # levels
 _COLOUR_NOISE = 0.015
 
 
@@ -19,11 +20,11 @@ def log_colours(pixels: Planes) -> Planes:
     return np.log(pixels + _BLACK_LEVEL)
 
 
-def whitest(colours: Planes, page: Mask) -> Planes:
+def whitest(colours: Planes, page: Mask, share: float = 0.15) -> Planes:
     """The colour of the lit, bare paper, [3]."""
     samples = colours[:, page] if page.any() else colours.reshape(3, -1)
     darkest_channel = samples.min(axis=0)
-    return np.median(samples[:, darkest_channel >= np.quantile(darkest_channel, 0.85)], axis=1)
+    return np.median(samples[:, darkest_channel >= np.quantile(darkest_channel, 1 - share)], axis=1)
 
 
 def unlike_paper(colours: Planes, paper: Planes, tint: float = _TINT) -> Mask:
@@ -37,11 +38,12 @@ def unlike_paper(colours: Planes, paper: Planes, tint: float = _TINT) -> Mask:
 def ink_on_paper(pixels: Planes, page: Mask) -> tuple[Planes, Planes]:
     """The ink on `page`, grain included, and the depth of that grain under the light at each pixel, [H, W]."""
     paper, bare = _bare_paper(pixels, page)
-    missing = paper - pixels
-    # The estimate follows the lightest grains, so it is too light. Bare paper shows by how much.
-    missing -= np.quantile(missing[:, ::3, ::3][:, bare[::3, ::3]], 0.3, axis=1).astype(np.float32)[:, None, None]
-    low, middle = np.quantile(blurred(missing.mean(axis=0), 0.8)[bare][::7], [0.03, 0.3])
-    grain = np.float32(max(middle - low, 0.8))  # a little over one standard deviation
+    missing, grain = paper - pixels, _FINEST_GRAIN
+    if bare[::3, ::3].sum() > page[::3, ::3].sum() / 20:
+        # The estimate follows the lightest grains, so it is too light. Bare paper shows by how much.
+        missing -= np.quantile(missing[:, ::3, ::3][:, bare[::3, ::3]], 0.3, axis=1).astype(np.float32)[:, None, None]
+        low, middle = np.quantile(blurred(missing.mean(axis=0), 0.8)[bare][::7], [0.03, 0.3])
+        grain = max(float(middle - low), grain)  # a little over one standard deviation
     paper = np.maximum(paper, 16)
     return (missing / paper).clip(None, 1) * page, grain / paper.mean(axis=0)
 
@@ -70,17 +72,37 @@ def _bare_paper(pixels: Planes, page: Mask) -> tuple[Planes, Mask]:
 
     small, inside = resized(ground, size), resized(page, size) > 0.99
     colours = log_colours(small)
-    paper = whitest(colours, inside)
-    # Paper shows through crayon, and the closing keeps only that. The median keeps the crayon.
-    median = np.array([cv2.medianBlur(plane, 5) for plane in log_colours(resized(pixels, size))])
-    median += colours.max(axis=0) - median.max(axis=0)
-    tinted = connected_to(unlike_paper(median, paper), unlike_paper(median, paper, _TINT / 2), least=inside.size // 50)
-    tinted |= unlike_paper(median, paper)
-    filled = dilated(unlike_paper(colours, paper) | tinted | _islands(colours.mean(axis=0), inside), 2)
-    under = resized(_spread(small, inside & ~filled), (width, height))
+    paper = _paper_colour(colours, inside)
+    painted = dilated(unlike_paper(colours, paper) | _crayon(log_colours(resized(pixels, size)), colours, paper), 2)
+    filled = painted | dilated(_islands(colours.mean(axis=0), inside), 2)
+    if np.sum(inside & ~filled) < inside.sum() / 20:  # coloured all over, so the islands are the only paper left
+        filled = painted
+    under = resized(_spread(small, inside & ~filled, np.exp(paper) - _BLACK_LEVEL), (width, height))
     filled = resized(filled, (width, height)) > 0.5
-    bare = page & ~filled
-    return np.where(filled, np.maximum(under, ground), ground), bare if bare[::3, ::3].any() else np.ones_like(bare)
+    return np.where(filled, np.maximum(under, ground), ground), page & ~filled
+
+
+def _paper_colour(colours: Planes, inside: Mask) -> Planes:
+    """In log colours. On a page that is coloured all over, the whitest large area may be its sky."""
+    paper, patch = whitest(colours, inside), whitest(colours, inside, share=0.02)
+    if np.sum(unlike_paper(colours, paper) & inside) < inside.sum() / 10:
+        return paper
+    if _blueness(paper) > _blueness(patch) + _TINT:
+        paper = patch
+    return paper if _blueness(paper) < 2 * _TINT else np.full_like(paper, paper.max())
+
+
+def _crayon(colours: Planes, ground: Planes, paper: Planes) -> Mask:
+    """Paper shows through crayon, and a closing keeps only that. A median keeps the crayon."""
+    median = np.array([cv2.medianBlur(plane, 5) for plane in colours])
+    median += ground.max(axis=0) - median.max(axis=0)  # only its hue matters: dense strokes are not a dark fill
+    firm = unlike_paper(median, paper)
+    pale_sky = unlike_paper(median, paper, _TINT / 2) & (_blueness(median) > _blueness(paper))
+    return firm | connected_to(firm, pale_sky, least=firm.size // 50)
+
+
+def _blueness(colours: Planes) -> Planes:
+    return colours[2] - colours[0]
 
 
 def _islands(brightness: Planes, inside: Mask) -> Mask:
@@ -100,9 +122,9 @@ def _islands(brightness: Planes, inside: Mask) -> Mask:
     return basins | dilated(enclosed, 2)
 
 
-def _spread(colours: Planes, known: Mask) -> Planes:
+def _spread(colours: Planes, known: Mask, far_away: Planes) -> Planes:
     """`colours` with the unknown pixels filled in smoothly from the nearest known ones."""
-    filled = whitest(colours, known)[:, None, None]
+    filled = far_away[:, None, None]
     for sigma in (32, 12, 4, 1.5):
         filled = (blurred(colours * known, sigma) + 0.02 * filled) / (blurred(known, sigma) + 0.02)
     return filled

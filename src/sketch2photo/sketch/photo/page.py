@@ -23,6 +23,8 @@ _STEP = 0.05  # the least that counts as an edge
 _STROKE = 0.2
 _DARK = np.log(0.45)  # below the paper; little that is drawn is so dark over a large area
 _INSIDE, _OUTSIDE = -2, 4  # where the two sides of a hull are sampled
+_WIDEST_LEAK = 24
+_SHARPEST_CORNER = np.radians(55)
 _SMALLEST_SHEET, _SMALLEST_DARK_SHEET = 0.05, 0.15  # shares of the picture
 
 
@@ -37,6 +39,7 @@ class _Map:
     colours: Planes  # [3, h, w], log
     ground: Planes  # the same without dark strokes
     relief: Planes  # [h, w], how far each pixel stands out from its surroundings, lighter or darker
+    paper: Planes  # [3], the whitest colour in view
 
 
 class _Hull:
@@ -52,6 +55,7 @@ class _Hull:
         # Light that fades changes as much within the page as across the hull.
         fading = abs(self.sample(map_.ground, 2 * _INSIDE - _OUTSIDE) - self.inner).max(axis=0)
         self.sharp = abs(self.outer - self.inner).max(axis=0) > _STEP + np.minimum(fading, _STROKE)
+        self.snug = self.sample(region, _INSIDE - 1)  # where the region reaches its hull
 
     def sample(self, planes: np.ndarray, outwards: float) -> np.ndarray:
         """[..., h, w] along the hull, as [..., N]."""
@@ -66,7 +70,8 @@ def find_page(pixels: Planes) -> Page:
     small = resized(pixels, size)
     colours = log_colours(small)
     relief = abs(colours[1] - log_colours(cv2.medianBlur(small[1].astype(np.uint8), 9).astype(np.float32)))
-    map_ = _Map(colours, closed(colours, 2), relief)
+    ground = closed(colours, 2)
+    map_ = _Map(colours, ground, relief, whitest(ground, np.ones(relief.shape, dtype=bool)))
     hulls = [_Hull(region, map_) for region in _regions(map_)]
 
     if sheet := _sheet(hulls, map_):
@@ -82,14 +87,20 @@ def find_page(pixels: Planes) -> Page:
 
 
 def _regions(map_: _Map) -> Iterator[Mask]:
+    """Areas that may be the page, with their holes filled."""
     gradient = (dilated(map_.ground, 1) - eroded(map_.ground, 1)).max(axis=0)
+    masks = [opened(~unlike_paper(map_.ground, map_.paper), 2)]
     for level in _REGION_EDGES:
         even = opened(gradient < level, 1)
-        yield from _largest(even)
         # Colouring that reaches the sheet's edges splits it, but none of the parts touches the picture's.
         labels, _ = components(even)
-        yield from _largest(opened(~dilated(even & np.isin(labels, rim(labels)), 2), 4))
-    yield from _largest(opened(~unlike_paper(map_.ground, whitest(map_.ground, np.ones_like(even))), 2))
+        masks += [even, opened(~dilated(even & np.isin(labels, rim(labels)), 2), 4)]
+    for region in (region for mask in masks for region in _largest(mask)):
+        outline, _ = cv2.findContours(region.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        solid = cv2.drawContours(np.zeros(region.shape, np.uint8), outline, -1, 1, cv2.FILLED) > 0
+        yield solid
+        # The page leaks into any part of the desk that is as pale, such as a white check of a cloth.
+        yield from _largest(opened(solid, _WIDEST_LEAK // 2))
 
 
 def _largest(mask: Mask) -> Iterator[Mask]:
@@ -99,41 +110,61 @@ def _largest(mask: Mask) -> Iterator[Mask]:
 
 
 def _sheet(hulls: list[_Hull], map_: _Map) -> _Hull | None:
-    """The largest hull that is a sheet, or a whiter one that lies on it, as paper does on a clipboard."""
-    sheets = sorted((hull for hull in hulls if _is_sheet(hull, map_)), key=lambda hull: -hull.inside.sum())
+    """The large sheet that follows its edges best, or a whiter one that lies on it, as paper does on a clipboard."""
+    sheets = sorted((hull for hull in hulls if _is_sheet(hull, map_)), key=_merit, reverse=True)
     if not sheets:
         return None
-    # Of hulls that differ only by a speck or a leak, take the one that follows the edge best.
-    alike = (hull for hull in sheets if hull.inside.sum() > 0.93 * sheets[0].inside.sum())
-    best = max(alike, key=lambda hull: hull.sharp[hull.visible].mean())
-    well_within = eroded(best.inside, 3)
-    on_top = (hull for hull in sheets if _is_whiter(hull) and well_within[hull.inside].mean() > 0.999)
-    return next((hull for hull in on_top if hull.inside.sum() > best.inside.sum() / 5), best)
+    under, strokes = eroded(sheets[0].inside, _OUTSIDE), map_.relief > _STROKE
+    for hull in sheets:
+        on_top = _is_whiter(hull) and under[hull.inside].all() and hull.inside.sum() > under.sum() / 4
+        if on_top and strokes[hull.inside].sum() > 2 * strokes[under & ~dilated(hull.inside, _OUTSIDE)].sum():
+            return hull
+    return sheets[0]
+
+
+def _merit(hull: _Hull) -> float:
+    """A leak adds a little area, and costs much edge."""
+    return float(hull.inside.mean() * (hull.sharp[hull.visible].mean() * hull.snug[hull.visible].mean()) ** 2)
 
 
 def _is_sheet(hull: _Hull, map_: _Map) -> bool:
-    if len(hull.polygon) < 4 or hull.inside.mean() < _SMALLEST_SHEET or hull.visible.mean() < 0.5:
+    if hull.inside.mean() < _SMALLEST_SHEET or hull.visible.mean() < 0.5:
+        return False
+    edged = hull.sharp[hull.visible].mean() > 0.6 and hull.snug[hull.visible].mean() > 0.7
+    return edged and _is_rectangle(hull) and not _is_outlined(hull, map_) and _stands_apart(hull, map_)
+
+
+def _is_rectangle(hull: _Hull) -> bool:
+    """As seen at an angle, with three sides or more in view."""
+    if len(hull.polygon) < 4:
         return False
     corners = _corners(hull)
-    if hull.sharp[hull.visible].mean() < 0.7 or hull.inside.sum() < 0.93 * _filled(corners, hull.inside.shape).sum():
-        return False
     sides = np.roll(corners, -1, axis=0) - corners
-    sides /= np.linalg.norm(sides, axis=1, keepdims=True) + 1e-6
-    middles = (corners + np.roll(corners, -1, axis=0)) / 2
+    middles = corners + sides / 2
     in_view = ((middles > _OUTSIDE) & (middles < np.array(hull.inside.shape[::-1]) - 1 - _OUTSIDE)).all(axis=1)
-    if in_view.sum() < 3 or abs((sides * np.roll(sides, 1, axis=0)).sum(axis=1)).max() > np.cos(np.radians(55)):
-        return False
+    sides /= np.linalg.norm(sides, axis=1, keepdims=True) + 1e-6
+    square = abs((sides * np.roll(sides, 1, axis=0)).sum(axis=1)).max() < np.cos(_SHARPEST_CORNER)
+    return bool(square and in_view.sum() >= 3 and hull.inside.sum() > 0.93 * _filled(corners, hull.inside.shape).sum())
 
+
+def _is_outlined(hull: _Hull, map_: _Map) -> bool:
+    """A drawn shape has a dark line all round. A sheet's shadow falls on two sides at most."""
+    darkest = np.min([hull.sample(map_.colours[1], outwards) for outwards in range(-2, _OUTSIDE)], axis=0)
+    return bool(np.mean(darkest < np.minimum(hull.inner[1], hull.outer[1]) - 1.5 * _STROKE) > 0.65)
+
+
+def _stands_apart(hull: _Hull, map_: _Map) -> bool:
+    """Whether it is paper on a desk rather than a shape in a drawing."""
     around = ~dilated(hull.inside, _OUTSIDE)
-    paper = np.median(hull.inner, axis=1)[:, None]
-    if _is_whiter(hull) and np.sum(abs(map_.ground[:, around] - paper).max(axis=0) < 2 * _STEP) < 0.4 * around.sum():
-        return True
-    # Black paper, or a page on a white desk. A shape that was filled in has an outline, or other strokes beside it.
-    darkest = np.min([hull.sample(map_.colours[1], outwards) for outwards in range(_OUTSIDE)], axis=0)
-    outlined = np.mean(darkest < np.minimum(hull.inner[1], hull.outer[1]) - _STROKE) > 0.5
+    tints = map_.ground[:, around] - np.median(hull.inner, axis=1)[:, None]
+    same, sky = (np.sum(mask) / max(1, around.sum()) for mask in (abs(tints).max(axis=0) < 2 * _STEP, _is_cool(tints)))
     strokes = map_.relief > _STROKE
-    alone = strokes[eroded(hull.inside, _OUTSIDE)].sum() > 4 * strokes[around].sum() + _MAP_SIDE // 8
-    return bool(alone and not outlined and hull.inside.mean() > _SMALLEST_DARK_SHEET)
+    within, beside = strokes[eroded(hull.inside, _OUTSIDE)].sum(), strokes[around].sum()
+    if _is_whiter(hull) and same < 0.4:
+        return bool(sky < 0.4 or within > beside or hull.inside.mean() > 0.25)
+    # Black paper, or a page on a white desk, but not a block of a cloth's pattern.
+    patterned = np.mean(abs(hull.inner - np.roll(hull.inner, 8, axis=1)).max(axis=0) > _STROKE) > 0.3
+    return bool(not patterned and within > 4 * beside + _MAP_SIDE // 8 and hull.inside.mean() > _SMALLEST_DARK_SHEET)
 
 
 def _is_whiter(hull: _Hull) -> bool:
@@ -153,18 +184,22 @@ def _desk(hulls: list[_Hull], map_: _Map) -> Mask:
             if not edge.any():
                 continue
             rough = np.median(map_.relief[piece]) > 3 * np.median(map_.relief[hull.inside]) + 0.01
-            foreign = rough or unlike_paper(map_.colours[:, piece], paper).mean() > 0.6
+            foreign = rough or unlike_paper(map_.colours[:, piece], paper).mean() > 0.45
             tint = np.median(map_.colours[:, piece], axis=1) - paper
-            least_sharp = 0.4 if tint.max() < _DARK else 0.8
-            if foreign and hull.sharp[edge].mean() > least_sharp and not _may_be_drawn(tint):
+            sharp = hull.sharp[edge].mean()
+            scrap = piece.mean() < 0.02 and sharp > 0.9  # a corner that is cut off cleanly, whatever its colour
+            if not foreign or sharp < 0.4 or (_may_be_drawn(tint) and not scrap):
+                continue
+            if tint.max() < _DARK:  # its edge may be curled or ragged, so the piece may hold some paper
+                desk |= piece & closed(unlike_paper(map_.colours, paper), _WIDEST_LEAK // 2)
+            elif hull.snug[edge].mean() > 0.9:
                 desk |= piece
     return dilated(desk, 1)
 
 
 def _bars(map_: _Map) -> Mask:
     """Long, shallow strips of dark desk along the picture's edges. A hull covers them where the page curls inwards."""
-    paper = whitest(map_.ground, np.ones(map_.relief.shape, dtype=bool))
-    labels, stats = components((map_.ground - paper[:, None, None]).max(axis=0) < _DARK)
+    labels, stats = components((map_.ground - map_.paper[:, None, None]).max(axis=0) < _DARK)
     contact = np.bincount(rim(labels), minlength=len(stats))
     bars = (stats[:, cv2.CC_STAT_AREA] < contact * np.minimum(0.1 * contact, 0.08 * _MAP_SIDE)) & (
         contact > _MAP_SIDE / 4
@@ -174,10 +209,14 @@ def _bars(map_: _Map) -> Mask:
 
 def _may_be_drawn(tint: np.ndarray) -> bool:
     """Whether a colour, relative to the paper's, is more likely sky, grass, sunset or bare paper than a desk."""
-    red, green, blue = tint
-    cool = max(green, blue) > red + 0.1 and tint.max() > _DARK
     vivid = np.ptp(tint) > 0.8 and tint.max() > np.log(0.8)
-    return bool(cool or vivid or tint.min() > 0)
+    return bool(_is_cool(tint) or vivid or tint.min() > 0)
+
+
+def _is_cool(tints: np.ndarray) -> np.ndarray:
+    """Which of [3, ...] are a light blue or green."""
+    red, green, blue = tints
+    return (np.maximum(green, blue) > red + 2 * _STEP) & (tints.max(axis=0) > _DARK)
 
 
 def _corners(hull: _Hull) -> np.ndarray:

@@ -21,6 +21,7 @@ from drawings import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageChops, ImageDraw, ImageOps
+from tiny import EXAMPLES
 
 from sketch2photo.errors import SketchError
 from sketch2photo.sketch import prepare
@@ -118,6 +119,11 @@ UNTOUCHED = {
 @pytest.mark.parametrize("name", UNTOUCHED)
 def test_a_clean_drawing_is_untouched(name):
     assert prepare(UNTOUCHED[name]()) == UNTOUCHED[name]()
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.png")), ids=lambda path: path.stem)
+def test_the_examples_are_untouched(path):
+    assert np.abs(np.asarray(prepare(path), dtype=int) - np.asarray(prepare(path, raw=True))).max() <= 6
 
 
 def test_an_off_white_canvas_is_whitened_and_no_colour_on_it_changes():

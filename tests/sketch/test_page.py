@@ -85,10 +85,11 @@ def test_a_sky_that_reaches_the_sheets_edges_is_no_desk():
     assert colour_in(result, 0, 0, 0.1, 1).min() == 255
 
 
-def test_a_drawn_box_is_no_page():
+@pytest.mark.parametrize("width", [4, 16])
+def test_a_drawn_box_is_no_page(width):
     page = house()
-    ImageDraw.Draw(page).rectangle((100, 60, 420, 400), outline="black", width=4)
-    assert_is_alone(prepare(photographed(page)), page)
+    ImageDraw.Draw(page).rectangle((100, 60, 420, 400), outline="black", width=width)
+    assert likeness(prepare(photographed(page, shadow=0.7)), page) > 0.98
 
 
 @settings(max_examples=6, deadline=None, derandomize=True, database=None)

@@ -70,6 +70,7 @@ def stippled():
 DRAWN = {
     "stippling": stippled,
     "a fence": lambda: marked(house(), [[(x, 380), (x, 440)] for x in range(380, 620, 20)], "black", 3),
+    "columns": lambda: marked(house(), [[(x, 200), (x, 440)] for x in range(40, 620, 48)], "black", 4),
     "a horizon": lambda: marked(house(), [[(0, 420), (640, 420)]], "black", 3),
     "stairs": lambda: marked(house(), [[(420, y), (600, y)] for y in range(180, 440, 20)], "black", 3),
 }

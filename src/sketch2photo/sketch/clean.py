@@ -45,8 +45,8 @@ def _clean_digital(pixels: Planes, canvas: Planes, reduction: float) -> Image.Im
     ink, coloured_in = ink_on_canvas(pixels, canvas)
     if may_be_ruled(ink):
         everywhere = np.ones(ink.shape[1:], dtype=bool)
-        unruled, ruled = without_ruling(ink, everywhere, grain=np.zeros_like(ink[0]))
-        ink, _ = without_dots(unruled * (unruled.max(axis=0) > FAINTEST) if ruled else ink)
+        unruled, rule_depth = without_ruling(ink, everywhere, grain=np.zeros_like(ink[0]))
+        ink, _ = without_dots(unruled * (unruled.max(axis=0) > FAINTEST) if rule_depth else ink)
     if ink.max() <= _VISIBLE:
         return None
     if not coloured_in:

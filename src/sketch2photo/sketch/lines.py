@@ -26,6 +26,7 @@ class Lines:
     strength: np.ndarray  # [lines, 2]: as `strength` measures it, where the line is well printed
     even: Mask  # [lines]: as deep all along, which a rule with a stroke on part of it is not
     roughness: np.ndarray  # [lines]: how much the ink changes along the line, for each change across it
+    heaviest: float  # the summed depth of the heaviest strokes in this direction, whether or not they are lines
 
     @property
     def centres(self) -> np.ndarray:
@@ -67,13 +68,16 @@ def long_lines(depth: Planes, page: Mask, grain: Planes) -> Lines:
     rows, coverage = _hough(crests, page)
     y, x = band(rows, 2, len(page))
     on_page = page[y[:, 2], x] & (rows >= 0) & (rows < len(page))
-    along = strength(ridge)[:, y, x].max(axis=2)  # [2, lines, W]
+    strengths = strength(ridge)
+    weights = np.sort(strengths[1, crests])
+    heaviest = float(weights[-page.shape[1] // 2 :][0]) if len(weights) else 0
+    along = strengths[:, y, x].max(axis=2)  # [2, lines, W]
     kept = np.flatnonzero((coverage > _LEAST_COVERAGE) & on_page.any(axis=1))
     quantiles = [np.quantile(along[:, line, on_page[line]], (0.3, 0.7), axis=1) for line in kept]
     low, high = np.reshape(quantiles, (-1, 2, 2)).swapaxes(0, 1)
     patches = blurred(depth, 0.7)[y[kept], x] * on_page[kept, None]  # [lines, 5, W]
     lengthwise, crosswise = (abs(np.diff(patches, axis=axis)).mean(axis=(1, 2)) for axis in (2, 1))
-    return Lines(rows[kept], coverage[kept], high, low[:, 0] > high[:, 0] / 2, lengthwise / (crosswise + 1e-6))
+    return Lines(rows[kept], coverage[kept], high, low[:, 0] > high[:, 0] / 2, lengthwise / (crosswise + 1e-6), heaviest)
 
 
 def _hough(crests: Mask, page: Mask) -> tuple[np.ndarray, np.ndarray]:

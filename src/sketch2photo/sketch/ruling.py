@@ -12,10 +12,10 @@ from sketch2photo.sketch.morphology import connected_to, dilated
 
 _FEWEST = 6
 _DARKEST = 0.7  # a rule's mean depth along its length
-_UNEVENNESS = 0.12  # of the spacing
+_UNEVENNESS = 0.07  # of the spacing
 _ROUGHEST = 0.62  # lines of writing are evenly spaced too
 _MARGIN = 0.23  # of the page, at either end
-_MARGIN_COVERAGE, _CREASE_COVERAGE = 0.75, 0.85
+_WHOLE = 0.8  # the coverage of a line that is not broken
 _STRONGER = 1.5  # times a rule, and a mark on it was drawn
 
 
@@ -29,10 +29,10 @@ def may_be_ruled(ink: Planes) -> bool:
     return often and bool(np.quantile(depth[marked], 0.2) < _DARKEST)
 
 
-def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0) -> tuple[Planes, bool]:
-    """The ink without rules in either direction, and whether it had any. Lone lines paler than `crease` go too."""
+def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0) -> tuple[Planes, float]:
+    """The ink without rules in either direction, and their depth or 0. Lone lines paler than `crease` go too."""
     if min(page.shape) < 2 * STRIPS:
-        return ink, False
+        return ink, 0
     depth = ink.max(axis=0)
     across, down = long_lines(depth, page, grain), long_lines(depth.T, page.T, grain.T)
     rules_across, rules_down = _rules(across, page), _rules(down, page.T)
@@ -45,7 +45,7 @@ def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0)
     _erase(ink.swapaxes(1, 2), printed_down, noise)
     if printed_down:  # where two rules cross, neither is a ridge until the other has gone
         _erase(ink, printed_across, noise)
-    return ink, ruled
+    return ink, float(np.median([*across.depth[rules_across], *down.depth[rules_down]])) if ruled else 0
 
 
 def _rules(lines: Lines, page: Mask) -> Mask:
@@ -67,7 +67,9 @@ def _rules(lines: Lines, page: Mask) -> Mask:
         return rules
     depth, coverage, roughness = (np.median(one[front[even]]) for one in (lines.depth, lines.coverage, lines.roughness))
     writing = depth > _DARKEST / 2 and roughness > _ROUGHEST
-    rules[front[even]] = depth * coverage < _DARKEST and not writing
+    # Broken lines that are as heavy as the drawing's strokes are its posts and walls.
+    drawn = coverage < _WHOLE and np.median(lines.strength[front[even], 1]) > lines.heaviest / 2
+    rules[front[even]] = depth * coverage < _DARKEST and not (writing or drawn)
     return rules
 
 
@@ -77,8 +79,8 @@ def _printed(
     """The rows and the strength of each line to erase."""
     top, bottom = np.flatnonzero(page.any(axis=1))[[0, -1]]
     outer = np.minimum(lines.centres - top, bottom - lines.centres) < _MARGIN * (bottom - top)
-    margins = ruled & outer & lines.even & (lines.coverage > _MARGIN_COVERAGE) & (lines.depth < _DARKEST)
-    creases = lines.even & (lines.coverage > _CREASE_COVERAGE) & (lines.depth < crease)
+    margins = ruled & outer & lines.even & (lines.coverage > _WHOLE) & (lines.depth < _DARKEST)
+    creases = lines.even & (lines.coverage > _WHOLE) & (lines.depth < crease)
     printed = list(zip(lines.rows[margins | creases], lines.strength[margins | creases], strict=True))
     if rules.any():
         # Every fifth rule may be heavier, but not so much that a stroke drawn along one passes for it.

@@ -19,7 +19,7 @@ def _firm_strokes(ink: Planes, *, photographed: bool) -> Planes:
     if np.count_nonzero(crests) <= side // 8:
         return ink[:, depth == depth.max()]
     depths = np.sort(depth[crests])
-    shortest = side // (2 if photographed else 16)  # a photo has dark specks that are no strokes
+    shortest = side // (6 if photographed else 16)  # a photo has dark specks that are no strokes
     darkest_stroke = depths[-min(shortest, len(depths) // 5) - 1]
     return ink[:, crests & (depth >= 0.6 * darkest_stroke)]
 

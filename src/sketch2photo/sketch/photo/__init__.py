@@ -24,8 +24,9 @@ def ink_in_photo(pixels: Planes) -> tuple[Planes, np.ndarray | None]:
         pixels = reversed_lightness(pixels)
     ink, grain = ink_on_paper(pixels, page.inside)
     ink = without_binding(ink, page.inside)
-    ink, ruled = without_ruling(ink, page.inside, grain, crease=_CREASE * firm_depth(ink))
+    ink, rule_depth = without_ruling(ink, page.inside, grain, crease=_CREASE * firm_depth(ink))
     ink, dotted = without_dots(without_grain(ink, grain))
-    ink = without_edge_marks(ink, page.inside, ruled=ruled or dotted)
+    ink = without_edge_marks(ink, page.inside, ruled=rule_depth > 0 or dotted)
     depth = ink.max(axis=0)
-    return ink * connected_to(depth > min(_STAIN * firm_depth(ink), _DARKEST_STAIN), depth > 0), page.corners
+    stain = min(max(_STAIN * firm_depth(ink), rule_depth / 2), _DARKEST_STAIN)  # erased rules leave faint traces
+    return ink * connected_to(depth > stain, depth > 0), page.corners

@@ -20,7 +20,7 @@ _MAP_SIDE = 320
 # Differences are of log colours, so 0.05 is 5% of the light. Lengths are in the map's pixels.
 _REGION_EDGES = (0.035, 0.07, 0.14, 0.28)  # the lowest parts a page from a pale desk, the highest spans its shadows
 _STEP = 0.05  # the least that counts as an edge
-_STROKE = 0.2
+_STROKE, _OUTLINE = 0.2, 0.3
 _DARK = np.log(0.45)  # below the paper; little that is drawn is so dark over a large area
 _INSIDE, _OUTSIDE = -2, 4  # where the two sides of a hull are sampled
 _WIDEST_LEAK = 24
@@ -124,14 +124,16 @@ def _sheet(hulls: list[_Hull], map_: _Map) -> _Hull | None:
 
 def _merit(hull: _Hull) -> float:
     """A leak adds a little area, and costs much edge."""
-    return float(hull.inside.mean() * (hull.sharp[hull.visible].mean() * hull.snug[hull.visible].mean()) ** 2)
+    return float(hull.inside.mean() * hull.sharp[hull.visible].mean() * hull.snug[hull.visible].mean() ** 3)
 
 
 def _is_sheet(hull: _Hull, map_: _Map) -> bool:
     if hull.inside.mean() < _SMALLEST_SHEET or hull.visible.mean() < 0.5:
         return False
     edged = hull.sharp[hull.visible].mean() > 0.6 and hull.snug[hull.visible].mean() > 0.7
-    return edged and _is_rectangle(hull) and not _is_outlined(hull, map_) and _stands_apart(hull, map_)
+    if not edged or not _is_rectangle(hull):
+        return False
+    return not _is_outlined(hull, map_) and not _is_crossed(hull, map_) and _stands_apart(hull, map_)
 
 
 def _is_rectangle(hull: _Hull) -> bool:
@@ -148,9 +150,19 @@ def _is_rectangle(hull: _Hull) -> bool:
 
 
 def _is_outlined(hull: _Hull, map_: _Map) -> bool:
-    """A drawn shape has a dark line all round. A sheet's shadow falls on two sides at most."""
-    darkest = np.min([hull.sample(map_.colours[1], outwards) for outwards in range(-2, _OUTSIDE)], axis=0)
-    return bool(np.mean(darkest < np.minimum(hull.inner[1], hull.outer[1]) - 1.5 * _STROKE) > 0.65)
+    """A drawn shape has a dark line all round. A sheet's shadow is paler, and falls to one side."""
+    across = np.array([hull.sample(map_.colours[1], outwards) for outwards in range(-2, _WIDEST_LEAK)])
+    inner, near, far = hull.inner[1], across[: _OUTSIDE + 2], across[_WIDEST_LEAK // 2 :]
+    thin = near.min(axis=0) < np.minimum(inner, hull.outer[1]) - _OUTLINE
+    thick = (near.min(axis=0) < inner - _OUTLINE) & (np.median(far, axis=0) > inner - _STROKE)
+    return bool(np.mean(thin | thick) > 0.45)
+
+
+def _is_crossed(hull: _Hull, map_: _Map) -> bool:
+    """Whether strokes run on into shaded paper. They do across a shadow's edge, and never across the sheet's."""
+    strokes = dilated((map_.ground - map_.colours)[1] > _STROKE, 1)
+    shaded = hull.sharp & ~unlike_paper(hull.outer - hull.inner, np.zeros(3, dtype=np.float32))
+    return bool(np.sum(shaded & hull.sample(strokes, _INSIDE - 1) & hull.sample(strokes, _OUTSIDE + 1)) > 12)
 
 
 def _stands_apart(hull: _Hull, map_: _Map) -> bool:
@@ -161,7 +173,8 @@ def _stands_apart(hull: _Hull, map_: _Map) -> bool:
     strokes = map_.relief > _STROKE
     within, beside = strokes[eroded(hull.inside, _OUTSIDE)].sum(), strokes[around].sum()
     if _is_whiter(hull) and same < 0.4:
-        return bool(sky < 0.4 or within > beside or hull.inside.mean() > 0.25)
+        # A small white patch may be a window, or a gap between strokes. A small sheet holds the drawing.
+        return bool(hull.inside.mean() > 0.25 or within > beside * (1 if sky > 0.4 else 0.1))
     # Black paper, or a page on a white desk, but not a block of a cloth's pattern.
     patterned = np.mean(abs(hull.inner - np.roll(hull.inner, 8, axis=1)).max(axis=0) > _STROKE) > 0.3
     return bool(not patterned and within > 4 * beside + _MAP_SIDE // 8 and hull.inside.mean() > _SMALLEST_DARK_SHEET)

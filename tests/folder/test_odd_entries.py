@@ -36,7 +36,7 @@ def pipe():
 
 
 def test_pipes_among_the_sketches_and_the_results(run, sketches, out, pipe):
-    pipe(sketches / "goldfish" / "pipe.png")
+    pipe(sketches / "pipe.png")  # in no subfolder, so it has no class either
     pipe(out / RESULTS[2])
     assert run() == (1, 2, 0, 2)
 

@@ -70,9 +70,12 @@ def survey(
     names = [name for name in found if not is_ours(folder / name)]
     if not names:
         raise SketchError(f"{folder} holds only earlier results")
-    classes, stems = assign_classes(folder, names, class_name, labels, class_from_folder), result_stems(names)
+    odd = (name for name in names if not os.path.isfile(folder / name))  # noqa: PTH113 (Path.is_file may raise)
+    faults |= {name: f"{folder / name} is a pipe, a device or a broken link" for name in odd}
+    files = [name for name in names if name not in faults]
+    classes, stems = assign_classes(folder, files, class_name, labels, class_from_folder), result_stems(names)
     entries = []
-    for name in names:
+    for name in files:
         entry = Entry(name, f"{stems[name]}.png", *classes[name])
         if len(entry.class_name or "") > MAX_TEXT:
             faults[name] = entry.class_fault(f"the class is over {MAX_TEXT} characters long")

@@ -192,6 +192,14 @@ def test_hairlines_in_a_large_export_survive_at_model_size(beside_thick):
     assert likeness(filled(small, "white", 0.63, 0.33, 0.97, 0.62), house(size=small.size, width=1)) > 0.9
 
 
+def test_pale_hatching_in_a_large_export_is_not_widened():
+    image = house(size=(2048, 1536), width=8)
+    for x in range(420, 1100, 12):
+        ImageDraw.Draw(image).line([(x, 1200), (x + 100, 680)], "#ccc", 2)
+    place = (0.4, 0.5, 0.5, 0.7)
+    assert colour_in(prepare(image), *place) == pytest.approx(colour_in(image, *place), abs=2)
+
+
 BLANKS = {
     "white": lambda: BLANK,
     "black": lambda: Image.new("L", SIZE),

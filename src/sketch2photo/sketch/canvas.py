@@ -7,6 +7,7 @@ from sketch2photo.sketch.polarity import has_light_strokes, reversed_lightness
 
 _NEAR_WHITE = 215
 _GRAIN = 0.08  # small steps between neighbours for each pair of equal ones; photos have over 0.15, and mostly over 1
+_RECTANGULAR = 0.97  # of the rectangle around it
 _SAME = 8  # levels within which two colours count as one
 _TINTED = 24  # levels between the channels of a colour that is not a grey
 _FILL_GRID = 64  # a fill is what covers a whole cell of this grid
@@ -45,7 +46,14 @@ def pasted_photo(pixels: Planes, canvas: Planes) -> tuple[int, int, int, int] | 
     share = covered[top:bottom, left:right].mean()
     if share < 0.7 or not all(_is_grainy(*pair) for pair in ((pixels[1], covered), (pixels[1].T, covered.T))):
         return None
-    return box if share > 0.97 else (0, 0, covered.shape[1], covered.shape[0])
+    if not is_paper_colour(np.median(pixels[:, covered], axis=1)):  # a painting in a margin
+        return None
+    if share > _RECTANGULAR:
+        return box
+    import cv2
+
+    _, (width, height), _ = cv2.minAreaRect(cv2.findNonZero(covered.astype(np.uint8)))
+    return (0, 0, covered.shape[1], covered.shape[0]) if covered.sum() > _RECTANGULAR * width * height else None
 
 
 def is_painted(pixels: Planes, canvas: Planes) -> bool:

@@ -13,6 +13,7 @@ from sketch2photo.sketch.stationery import without_dots
 from sketch2photo.sketch.strength import darkened, with_wider_hairlines
 
 _VISIBLE = 0.04  # a depth
+_STEEPEST_SCAN = 8  # degrees; on a pure white canvas, steeper lines are hatching
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _clean_digital(pixels: Planes, canvas: Planes, reduction: float) -> Image.Im
     ink, coloured_in = ink_on_canvas(pixels, canvas)
     if may_be_ruled(ink):
         everywhere = np.ones(ink.shape[1:], dtype=bool)
-        unruled, rule_depth = without_ruling(ink, everywhere, grain=np.zeros_like(ink[0]))
+        unruled, rule_depth = without_ruling(ink, everywhere, np.zeros_like(ink[0]), steepest=_STEEPEST_SCAN)
         ink, _ = without_dots(unruled * (unruled.max(axis=0) > FAINTEST) if rule_depth else ink)
     if ink.max() <= _VISIBLE:
         return None

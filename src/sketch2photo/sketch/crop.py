@@ -1,15 +1,22 @@
 """Framing the page, straightened, or else the drawing. Frames are in shares of the picture's width and height."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from sketch2photo.sketch.clean import clean, flatten
+from sketch2photo.sketch.decode import Decoded
 from sketch2photo.sketch.ink import bounds
-from sketch2photo.sketch.morphology import components, dilated
+from sketch2photo.sketch.limits import LONGEST
+from sketch2photo.sketch.morphology import components, dilated, resized
 
+DETAILED = 4 * LONGEST  # px, of the picture that a small frame is cut from
 _DRAWN = 24  # levels from white
 _MARGIN = 0.06  # of the drawing's longer side
 _SMALL = 0.3  # of the picture's longer side
-_SPECK = 0.01  # of all that is drawn
+_SPECK, _MOST_LOST = 0.01, 0.05  # of all that is drawn
 _LEAST_SIDE = 32  # px
 
 
@@ -18,33 +25,65 @@ def is_small(sketch: Image.Image) -> bool:
     drawn = _drawn(sketch)
     if not drawn.any():
         return False
-    spans = (
-        np.diff(np.searchsorted(along.cumsum(), along.sum() * np.array([_SPECK, 1 - _SPECK])))
-        for along in (drawn.sum(axis=0), drawn.sum(axis=1))
-    )
+    totals = (drawn.sum(axis=axis).cumsum() for axis in (0, 1))
+    spans = (np.ptp(np.searchsorted(total / total[-1], [_SPECK, 1 - _SPECK])) for total in totals)
     return bool(max(spans) < _SMALL * max(sketch.size))
 
 
-def drawing_frame(sketch: Image.Image) -> np.ndarray:
+def cropped(detailed: Decoded, *, raw: bool) -> Image.Image | None:
+    """The frame is found in the whole picture at the usual size. None if nothing was drawn."""
+    overview = detailed.shrunk(LONGEST)
+    found = clean(overview.image, overview.reduction)
+    if found.image is None and not raw:
+        return None
+    sketch = found.image or flatten(overview.image, "white")
+    if found.corners is not None:
+        framed = partial(_straightened, corners=found.corners)
+    else:
+        framed = partial(_cut, frame=_drawing_frame(sketch))
+    sketch = framed(sketch)
+    if not raw and (detailed.image.size == overview.image.size or max(sketch.size) > LONGEST / 2):
+        return ImageOps.contain(sketch, (LONGEST, LONGEST)) if max(sketch.size) > LONGEST else sketch
+    part = replace(detailed, image=framed(detailed.image)).shrunk(LONGEST)
+    return flatten(part.image, "white") if raw else _sharpened(sketch, clean(part.image, part.reduction).image)
+
+
+def _sharpened(sketch: Image.Image, closer: Image.Image | None) -> Image.Image:
+    """A closer reading in place of a small one.
+
+    Only the whole picture showed what is desk, ruling or drawing, so nothing may come back or go that did not there.
+    """
+    if closer is None:
+        return sketch
+    marks = np.asarray(sketch).min(axis=2) < 255
+    kept = resized(_drawn(closer), sketch.size) > 0
+    if np.sum(_drawn(sketch) & ~dilated(kept, 2)) > _MOST_LOST * _drawn(sketch).sum():
+        return sketch
+    allowed = Image.fromarray(dilated(marks, 1)).resize(closer.size)
+    return Image.composite(closer, Image.new("RGB", closer.size, "white"), allowed)
+
+
+def _drawing_frame(sketch: Image.Image) -> np.ndarray:
     """Left, top, right and bottom of what is drawn on a prepared sketch, with a margin. Stray specks don't count."""
     drawn = _drawn(sketch)
     if not drawn.any():
         return np.array([0.0, 0, 1, 1])
-    groups, _ = components(dilated(drawn, max(sketch.size) // 40))
-    weights = np.bincount(groups[drawn], minlength=groups.max() + 1)
-    left, top, right, bottom = bounds(drawn & (weights >= min(_SPECK * weights.sum(), weights.max()))[groups])
+    reach = max(sketch.size) // 40
+    groups, stats = components(dilated(drawn, reach))
+    extents = stats[:, 2:4].max(axis=1) - 2 * reach
+    left, top, right, bottom = bounds(drawn & (extents >= min(reach / 2, extents[1:].max() / 4))[groups])
     size = np.array([right - left, bottom - top])
     margin = np.maximum(_MARGIN * size.max(), (max(_LEAST_SIDE, size.max() / 4) - size) / 2)
     box = np.array([left, top, right, bottom]) + np.concatenate([-margin, margin])
     return (box / np.tile(sketch.size, 2)).clip(0, 1)
 
 
-def cut(image: Image.Image, frame: np.ndarray) -> Image.Image:
+def _cut(image: Image.Image, frame: np.ndarray) -> Image.Image:
     left, top, right, bottom = map(round, frame * np.tile(image.size, 2))
     return image.crop((left, top, right, bottom))
 
 
-def straightened(image: Image.Image, corners: np.ndarray) -> Image.Image:
+def _straightened(image: Image.Image, corners: np.ndarray) -> Image.Image:
     """The sheet with these corners, [4, 2], as if seen from above, and turned as little as possible."""
     import cv2
 

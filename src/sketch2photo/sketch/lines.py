@@ -52,7 +52,7 @@ def strength(ridge: Planes) -> Planes:
     """A ridge's depth, and its depth summed over its width, [2, H, W]. A stroke beats a rule in one or the other."""
     import cv2
 
-    return np.array([ridge, cv2.boxFilter(ridge, -1, (1, 2 * half_width(ridge.shape) + 1), normalize=False)])
+    return np.array([ridge, cv2.boxFilter(ridge, -1, (1, 5), normalize=False)])
 
 
 def band(rows: np.ndarray, reach: int, height: int) -> tuple[np.ndarray, np.ndarray]:
@@ -61,11 +61,12 @@ def band(rows: np.ndarray, reach: int, height: int) -> tuple[np.ndarray, np.ndar
     return around.clip(0, height - 1), np.arange(rows.shape[-1])
 
 
-def long_lines(depth: Planes, page: Mask, grain: Planes) -> Lines:
+def long_lines(depth: Planes, page: Mask, grain: Planes, steepest: float) -> Lines:
+    """The lines in [H, W] depths whose common direction is within `steepest` degrees of the rows."""
     ridge = ridges(depth)
     smooth = blurred(ridge, 0.7)
     crests = (smooth > np.maximum(_FAINTEST, 1.5 * grain)) & (smooth >= dilated(smooth, 1, 0)) & page
-    rows, coverage = _hough(crests, page)
+    rows, coverage = _hough(crests, page, _common_slope(crests, steepest))
     y, x = band(rows, 2, len(page))
     on_page = page[y[:, 2], x] & (rows >= 0) & (rows < len(page))
     strengths = strength(ridge)
@@ -77,14 +78,16 @@ def long_lines(depth: Planes, page: Mask, grain: Planes) -> Lines:
     low, high = np.reshape(quantiles, (-1, 2, 2)).swapaxes(0, 1)
     patches = blurred(depth, 0.7)[y[kept], x] * on_page[kept, None]  # [lines, 5, W]
     lengthwise, crosswise = (abs(np.diff(patches, axis=axis)).mean(axis=(1, 2)) for axis in (2, 1))
-    return Lines(rows[kept], coverage[kept], high, low[:, 0] > high[:, 0] / 2, lengthwise / (crosswise + 1e-6), heaviest)
+    return Lines(
+        rows[kept], coverage[kept], high, low[:, 0] > high[:, 0] / 2, lengthwise / (crosswise + 1e-6), heaviest
+    )
 
 
-def _hough(crests: Mask, page: Mask) -> tuple[np.ndarray, np.ndarray]:
+def _hough(crests: Mask, page: Mask, slope: float) -> tuple[np.ndarray, np.ndarray]:
     """The parabolas that pass over most crests: their rows, [lines, W], and coverage, [lines]."""
     height, width = page.shape
     across = np.linspace(-1, 1, width)
-    tilt = np.rint(_common_slope(crests) * across * width / 2).astype(int)
+    tilt = np.rint(slope * across * width / 2).astype(int)
     rise, spare = abs(tilt).max(), int((_FAN + _BEND) * width) + 1
 
     def by_strip(mask: Mask) -> np.ndarray:
@@ -114,14 +117,14 @@ def _hough(crests: Mask, page: Mask) -> tuple[np.ndarray, np.ndarray]:
     return (peaks - rise)[:, None] + tilt + shapes[best] @ [across, across**2], votes[best, peaks] / lengths[peaks]
 
 
-def _multiples(step: int, limit: float) -> np.ndarray:
+def _multiples(step: float, limit: float) -> np.ndarray:
     return step * np.arange(-int(limit / step), int(limit / step) + 1)
 
 
-def _common_slope(crests: Mask) -> float:
-    """The slope, up to 45 degrees, along which the crests pile up in the fewest rows."""
+def _common_slope(crests: Mask, steepest: float) -> float:
+    """The slope along which the crests pile up in the fewest rows."""
     y, x = (along[:: len(along) // 10_000 + 1] for along in np.nonzero(crests))
-    slopes = np.tan(np.radians(np.arange(-45, 45.1, 0.5)))
+    slopes = np.tan(np.radians(_multiples(0.5, steepest)))
     piles = (np.bincount((y - slope * x + crests.shape[1]).astype(int) // 2, minlength=3) for slope in slopes)
     sharpness = np.array([np.square(pile[2:] - pile[:-2]).sum() for pile in piles])
     return float(slopes[sharpness.argmax()]) if sharpness.any() else 0

@@ -29,12 +29,17 @@ def may_be_ruled(ink: Planes) -> bool:
     return often and bool(np.quantile(depth[marked], 0.2) < _DARKEST)
 
 
-def without_ruling(ink: Planes, page: Mask, grain: Planes, *, crease: float = 0) -> tuple[Planes, float]:
-    """The ink without rules in either direction, and their depth or 0. Lone lines paler than `crease` go too."""
+def without_ruling(
+    ink: Planes, page: Mask, grain: Planes, *, steepest: float, crease: float = 0
+) -> tuple[Planes, float]:
+    """The ink without rules in either direction, and their depth or 0.
+
+    Rules may be tilted by `steepest` degrees. Lone lines that are paler than `crease` go too.
+    """
     if min(page.shape) < 2 * STRIPS:
         return ink, 0
     depth = ink.max(axis=0)
-    across, down = long_lines(depth, page, grain), long_lines(depth.T, page.T, grain.T)
+    across, down = long_lines(depth, page, grain, steepest), long_lines(depth.T, page.T, grain.T, steepest)
     rules_across, rules_down = _rules(across, page), _rules(down, page.T)
     ruled = bool(rules_across.any() or rules_down.any())
     printed_across = _printed(across, rules_across, page, ruled=ruled, crease=crease)
@@ -110,7 +115,7 @@ def _erase(ink: Planes, printed: list[tuple[np.ndarray, np.ndarray]], noise: flo
         return
     reach = half_width(ink.shape)
     limits = np.zeros((2, *ink.shape[1:]), dtype=np.float32)
-    slack = (0.03 + 2 * noise) * np.array([1, reach])
+    slack = (0.03 + 2 * noise) * np.array([1, 2])
     for row, usual in printed:
         y, x = band(row, reach + 2, ink.shape[1])
         limits[:, y, x] = np.maximum(limits[:, y, x], (_STRONGER * usual + slack)[:, None, None])

@@ -3,13 +3,14 @@
 import numpy as np
 
 from sketch2photo.sketch.ink import Mask, Planes
-from sketch2photo.sketch.morphology import dilated, opened
+from sketch2photo.sketch.morphology import blurred, dilated, opened
 
 _STROKE_DEPTH = 0.75  # a drawing whose firm strokes are paler than this is darkened
 _STROKE_DARKNESS = 0.5  # the same in luma, where even full yellow is pale
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 _SMUDGE = 0.3  # of the firm strokes' depth
 _FAINTEST_HAIRLINE = 0.25
+_DENSEST = 0.6  # the share of its surroundings that is near a mark
 
 
 def _firm_strokes(ink: Planes, *, photographed: bool) -> Planes:
@@ -51,7 +52,8 @@ def with_wider_hairlines(ink: Planes, gain: float) -> Planes:
 
     depth = ink.max(axis=0)
     thin = dilated(cv2.blur(depth, (3, 3)), 2) < 0.5
-    lone = opened(depth, 2) == 0  # as opposed to the grain of a shaded area
+    # As opposed to hatching, or the grain of a shaded area.
+    lone = (opened(depth, 2) == 0) & (dilated(blurred(dilated(depth > 0, 2), 12), 16) < _DENSEST)
     visible = gain * dilated(depth, 1) > _FAINTEST_HAIRLINE
     hairlines = ink * (thin & lone & visible) * np.minimum(gain, 1 / np.maximum(depth, 1e-6))
     return np.maximum(ink, dilated(hairlines, 1))

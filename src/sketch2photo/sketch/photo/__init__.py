@@ -24,7 +24,7 @@ def ink_in_photo(pixels: Planes) -> tuple[Planes, np.ndarray | None]:
         pixels = reversed_lightness(pixels)
     ink, grain = ink_on_paper(pixels, page.inside)
     ink = without_binding(ink, page.inside)
-    ink, rule_depth = without_ruling(ink, page.inside, grain, crease=_CREASE * firm_depth(ink))
+    ink, rule_depth = without_ruling(ink, page.inside, grain, steepest=45, crease=_CREASE * firm_depth(ink))
     ink, dotted = without_dots(without_grain(ink, grain))
     ink = without_edge_marks(ink, page.inside, ruled=rule_depth > 0 or dotted)
     depth = ink.max(axis=0)

@@ -194,7 +194,7 @@ def _desk(hulls: list[_Hull], map_: _Map) -> Mask:
         facing = np.where(hull.visible, hull.sample(labels, _OUTSIDE), 0)
         for label in range(1, len(stats)):
             piece, edge = labels == label, facing == label
-            if not edge.any():
+            if not edge.any() or piece[len(piece) // 2, piece.shape[1] // 2]:  # people aim at the drawing
                 continue
             rough = np.median(map_.relief[piece]) > 3 * np.median(map_.relief[hull.inside]) + 0.01
             foreign = rough or unlike_paper(map_.colours[:, piece], paper).mean() > 0.45

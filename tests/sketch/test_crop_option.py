@@ -6,7 +6,8 @@ from drawings import house
 from PIL import Image, ImageOps
 
 from sketch2photo import Options
-from sketch2photo.output.result import describe, options_like, read_record
+from sketch2photo.output.like import options_like
+from sketch2photo.output.result import describe, read_record
 from sketch2photo.sketch.jobs import read_job
 
 SMALL = ImageOps.expand(house(size=(160, 120)), 400, "white")

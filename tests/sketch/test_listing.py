@@ -19,3 +19,11 @@ def test_a_folder_of_unreadable_drawings_says_what_to_do(tmp_path):
     (tmp_path / "cat.procreate").touch()
     with pytest.raises(SketchError, match=r"export cat\.procreate as PNG"):
         list_images(tmp_path)
+
+
+def test_a_folder_run_names_them_before_it_starts(cli, tmp_path):
+    (folder := tmp_path / "sketches").mkdir()
+    for name in ("a.png", "b.xcf"):
+        (folder / name).touch()
+    run = cli("translate", folder, "-o", tmp_path / "out", "--labels", tmp_path / "missing.csv")
+    assert "cannot be read: b.xcf" in run.err

@@ -131,6 +131,16 @@ def test_a_bad_file_gets_a_plain_message(opened, event):
     expect(opened.get_by_role("status")).to_contain_text("<i>notes.png is not an image")
 
 
+def test_a_small_drawing_is_offered_crop(opened, tmp_path):
+    export = Image.new("RGB", (2000, 1000), "white")
+    export.paste(Image.open(tiny.EXAMPLES / "zebra.png").resize((200, 200)), (100, 100))
+    export.save(tmp_path / "small.png")
+    opened.locator("#file").set_input_files(tmp_path / "small.png")
+    expect(opened.get_by_role("status")).to_contain_text("small.png has a small drawing")
+    opened.get_by_label("Crop to the page").dispatch_event("click")
+    opened.wait_for_function("pad.width < 1.5 * pad.height")
+
+
 def test_an_empty_canvas_and_missing_weights_are_explained(opened):
     opened.get_by_role("button", name="Translate").click()
     expect(opened.get_by_role("status")).to_contain_text("The canvas is empty")

@@ -137,8 +137,9 @@ def test_a_small_drawing_is_offered_crop(opened, tmp_path):
     export.save(tmp_path / "small.png")
     opened.locator("#file").set_input_files(tmp_path / "small.png")
     expect(opened.get_by_role("status")).to_contain_text("small.png has a small drawing")
+    uncropped = opened.locator("#pad").get_attribute("height")
     opened.get_by_label("Crop to the page").dispatch_event("click")
-    opened.wait_for_function("pad.width < 1.5 * pad.height")
+    expect(opened.locator("#pad")).not_to_have_attribute("height", uncropped)
 
 
 def test_an_empty_canvas_and_missing_weights_are_explained(opened):

@@ -1,8 +1,13 @@
 """Failures that the user can act on. Each message is one line: the cause, and what to do about it."""
 
+from sketch2photo.wording import worded
+
 
 class Sketch2PhotoError(Exception):
     """The base of every expected failure."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class UsageError(Sketch2PhotoError, ValueError):

@@ -1,8 +1,10 @@
 """Everything a user can ask of a picture, checked on creation. Imports nothing heavy."""
 
+import difflib
 import math
 import re
 from dataclasses import dataclass, fields, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -100,7 +102,7 @@ class Options:
             "mask_rates": tuple,
         }
         for field in fields(self):
-            value, convert = getattr(self, field.name), converters.get(field.name, lambda value: value)
+            value, convert = getattr(self, field.name), converters.get(field.name, _builtin)
             try:
                 object.__setattr__(self, field.name, field.default if value is None else convert(value))
             except TypeError:
@@ -145,8 +147,20 @@ class Options:
             raise UsageError(f"{self.method} has no {self.preset} preset; use standard, or name another --method")
 
 
+def given_options(keywords: dict[str, Any]) -> dict[str, Any]:
+    """The keywords that are set. Each must be a field of `Options`."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if "prompt" in given:
+        raise UsageError("there is no --prompt; --class takes any English text, and --style says how it should look")
+    known = [field.name for field in fields(Options)]
+    if unknown := next((name for name in keywords if name not in (*known, "prompt")), None):
+        close = difflib.get_close_matches(unknown, known, n=1)
+        raise UsageError(f"there is no option `{unknown}`" + (f"; did you mean `{close[0]}`?" if close else ""))
+    return given
+
+
 def check_backend(device: str, precision: str) -> None:
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", device):
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", str(device)):
         raise UsageError(f"--device must be auto, cpu, mps, cuda or cuda:N, not {device!r}")
     _check_choice("--precision", precision, get_args(Precision))
 
@@ -159,6 +173,11 @@ def check_variants(count: int, batch_size: int | None = None) -> None:
 def tidy(text: object) -> str | None:
     """Text with single spaces and no stray bytes, or None if it is blank."""
     return " ".join(str(text).encode(errors="replace").decode().replace("\0", " ").split()) or None
+
+
+def _builtin(value: object) -> object:
+    """NumPy's integers, as a loop over `arange` gives, are not `int`s, and JSON cannot store them."""
+    return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
 
 
 def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:

@@ -11,6 +11,7 @@ from sketch2photo.job import Job, OnStep, Picture, Step
 from sketch2photo.methods.protocol import Method
 from sketch2photo.methods.request import Request, resolve_request
 from sketch2photo.options import Options, Precision, check_backend, check_variants
+from sketch2photo.output.like import Like, options_like
 from sketch2photo.output.result import Result
 from sketch2photo.runtime.backend import Backend
 from sketch2photo.runtime.devices import choose_device
@@ -25,17 +26,24 @@ class Translator:
 
     def __init__(self, device: str = "auto", precision: Precision = "auto", compile: bool = False) -> None:
         check_backend(device, precision)
-        self.backend = Backend(choose_device(device), precision, compile)
+        self.backend = Backend(choose_device(str(device)), precision, compile)
         self.model_cache = ModelCache(self.backend)
 
-    def translate(self, sketch: Source, *, on_step: OnStep | None = None, **options: Any) -> Result:
-        """One picture from a path or a Pillow image. `options` are the fields of `Options`."""
-        return self.variants(sketch, 1, on_step=on_step, **options)[0]
+    def translate(
+        self, sketch: Source, *, like: Like | None = None, on_step: OnStep | None = None, **options: Any
+    ) -> Result:
+        """One picture from a path, a binary file, a Pillow image, an array or a tensor.
 
-    def variants(self, sketch: Source, count: int, *, on_step: OnStep | None = None, **options: Any) -> list[Result]:
+        `options` are the fields of `Options`. They outrank those of `like`, an earlier result or its path.
+        """
+        return self.variants(sketch, 1, like=like, on_step=on_step, **options)[0]
+
+    def variants(
+        self, sketch: Source, count: int, *, like: Like | None = None, on_step: OnStep | None = None, **options: Any
+    ) -> list[Result]:
         """`count` pictures in one batch, with seeds counting up from `seed`."""
         check_variants(count)
-        wanted = Options(**options)
+        wanted = options_like(like, **options)
         jobs = read_job(sketch, wanted).variants(count)
         return self.run(self.resolve(wanted), jobs, on_step)
 
@@ -97,5 +105,5 @@ def _method(request: Request) -> Method[Any]:
 def translate(
     sketch: Source, *, device: str = "auto", precision: Precision = "auto", compile: bool = False, **options: Any
 ) -> Result:
-    """One picture from a path or a Pillow image. For several, keep a `Translator`."""
+    """One picture, as `Translator.translate` makes it. For several, keep a `Translator`."""
     return Translator(device, precision, compile).translate(sketch, **options)

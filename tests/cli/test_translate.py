@@ -25,7 +25,7 @@ def test_the_command_paints_a_zebra_that_clip_reads_as_a_photo(zebra, embedder):
     command = [sys.executable, "-m", "sketch2photo", "translate", zebra, "--class", "zebra", "--preset", "draft"]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert run.stdout == f"{zebra.with_suffix('.photo.png')}\n"
-    assert run.stderr.startswith("Using clip-layers (")
+    assert run.stderr.startswith("Using clip-layers.")
 
     photo = Image.open(run.stdout.strip())
     texts = embedder.embed_texts("a photo of a zebra", "a line drawing of a zebra", "a photo of a horse")
@@ -74,6 +74,14 @@ def test_quick_answers_import_nothing_heavy(arguments):
         (f"zebra.png -o {'x' * 300}.png", 1, "cannot write"),
         ("zebra.png --progress-gif out.png", 2, ".gif"),
         (".", 2, "needs -o"),
+        ("zebra.png --prompt horse", 2, "--class takes any English text"),
+        ("zebra.png blank.png -o out.png", 2, "-o names a folder"),
+        ("zebra.png blank.png -o -", 2, "-o names a folder"),
+        ("zebra.png blank.png --progress-gif out.gif", 2, "for a single sketch"),
+        (". . -o ../out", 2, "the same name"),
+        ("zebra.png -o - -n 2", 2, "one picture"),
+        ("-", 2, "needs -o"),
+        ("- - -o out", 2, "give - once"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(cli, zebra, monkeypatch, arguments, status, cause):

@@ -36,6 +36,7 @@ def test_a_new_machine_is_described(doctor):
     assert status == 0
     assert f"torch {torch.__version__.partition('+')[0]}" in lines["packages"]
     assert lines["device"].endswith("Chosen by --device.")
+    assert lines["auto"].startswith("clip-layers, as masksketch is slow without a GPU")
     assert lines["maskgit"].startswith("missing")
     assert lines["clip-layers"].startswith("skipped  needs clip")
 

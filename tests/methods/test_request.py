@@ -14,19 +14,21 @@ def test_auto_takes_masksketch_only_when_everything_allows(tiny_weights):
         return resolve_request(Options(**options), [options.get("class_name")], gpu=gpu)
 
     assert str(request(class_name="dog")) == "Using masksketch."
-    for passed_over, reason in [
-        (request(class_name="dog", gpu=False), "without a GPU"),
-        (request(class_name="dog", size=512), "weights download maskgit-512"),
-        (request(class_name="dog", size=300), "--size 256 or 512"),
-        (request(class_name="dog", style="ink"), "--style"),
-        (request(class_name="giraffe"), "'giraffe'"),
-        (request(class_name="A Kite"), "something else by 'A Kite'"),
-        (request(class_name="mouse"), "something else"),
-        (request(class_name="pirate"), "something else"),
-        (request(), "--class"),
+    assert str(request(class_name="dog", size=512)) == (
+        "Using clip-layers. For masksketch, run `sketch2photo weights download maskgit-512`."
+    )
+    for passed_over in [
+        request(class_name="dog", gpu=False),
+        request(class_name="dog", size=512, gpu=False),
+        request(class_name="dog", size=300),
+        request(class_name="dog", style="ink"),
+        request(class_name="giraffe", size=512),
+        request(class_name="A Kite"),
+        request(class_name="mouse"),
+        request(class_name="pirate"),
+        request(),
     ]:
-        assert passed_over.options.method == "clip-layers"
-        assert reason in str(passed_over)
+        assert str(passed_over) == "Using clip-layers."
     with pytest.raises(UsageError, match="no class 'giraffe'"):
         request(class_name="giraffe", method="masksketch")
 

@@ -100,7 +100,7 @@ def cpu_is_full(*arguments):
 @pytest.mark.parametrize("place", [(method, "generate"), (Backend, "tuned"), (store.Part, "build")])
 def test_running_out_of_memory_is_one_line(tiny_weights, zebra, monkeypatch, place, failure):
     monkeypatch.setattr(*place, failure)
-    with pytest.raises(Sketch2PhotoError, match=r"^out of memory; try a smaller --size"):
+    with pytest.raises(Sketch2PhotoError, match=r"^out of memory; try a smaller `size`"):
         Translator("cpu").variants(zebra, 2, **TINY)
 
 

@@ -213,7 +213,7 @@ BLANKS = {
 
 @pytest.mark.parametrize("name", BLANKS)
 def test_a_blank_is_refused(name):
-    with pytest.raises(SketchError, match=r"the image is blank.*--raw"):
+    with pytest.raises(SketchError, match=r"the image is blank.*raw=True"):
         prepare(BLANKS[name]())
 
 

@@ -7,9 +7,10 @@ import typer
 
 from sketch2photo._version import __version__
 from sketch2photo.cli import doctor, evaluate, show, translate, ui, weights
-from sketch2photo.cli.terminal import complain
+from sketch2photo.cli.terminal import report_failure, set_quiet
 from sketch2photo.errors import Sketch2PhotoError, UsageError
 from sketch2photo.runtime.memory import explaining_memory
+from sketch2photo.wording import naming_flags
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -42,15 +43,23 @@ def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when something failed and 2 on wrong usage."""
     # By default SIGTERM skips every `finally`, and would leave half-written scratch files.
     on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    set_quiet(False)
     try:
-        with explaining_memory("close other programs"):
-            status = app(arguments, prog_name="sketch2photo", standalone_mode=False)
-    except typer.TyperException as error:
-        complain(error.format_message())
-        status = 2
-    except Sketch2PhotoError as error:
-        complain(str(error))
-        status = 2 if isinstance(error, UsageError) else 1
+        with naming_flags():
+            status = _run(arguments)
     finally:
         signal.signal(signal.SIGTERM, on_terminate)
-    sys.exit(status or 0)
+    sys.exit(status)
+
+
+def _run(arguments: list[str] | None) -> int:
+    try:
+        with explaining_memory("close other programs"):
+            return app(arguments, prog_name="sketch2photo", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        failure: Sketch2PhotoError = UsageError(error.format_message())
+    except Sketch2PhotoError as error:
+        failure = error
+    # Not the parsed option, as parsing may be what failed.
+    report_failure(failure, as_json="--json" in (sys.argv if arguments is None else arguments))
+    return 2 if isinstance(failure, UsageError) else 1

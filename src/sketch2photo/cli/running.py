@@ -1,23 +1,22 @@
 """Running `translate`: check all that can be checked, then load torch, then work and report."""
 
-import json
-import os
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from sketch2photo.cli.terminal import complain, note, progress_bar, show_path, translator_on
-from sketch2photo.errors import UsageError
-from sketch2photo.folder.ranks import Rank
+from sketch2photo.cli.inputs import FolderInput, Input, SketchInput
+from sketch2photo.cli.streams import file_behind
+from sketch2photo.cli.terminal import complain, note, progress_bar, report_failure, show_json, show_path, translator_on
+from sketch2photo.errors import ConflictError, SketchError
 from sketch2photo.folder.survey import check_apart, survey
-from sketch2photo.job import Step
-from sketch2photo.methods.request import check_classes
+from sketch2photo.job import Job, Step
+from sketch2photo.methods.request import Request, check_classes
 from sketch2photo.options import Options, Precision
 from sketch2photo.output.naming import beside, output_paths, sheet_path
-from sketch2photo.output.result import image_format, save_image
+from sketch2photo.output.result import Result, image_format, is_ours, save_image
 from sketch2photo.output.sheets import Recorder, contact_sheet
 from sketch2photo.output.variants import stale_variants
 from sketch2photo.runtime.files import check_writable, remove_files
@@ -28,98 +27,137 @@ if TYPE_CHECKING:
     from sketch2photo.translator import Translator
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Run:
-    options: Options
+    options: Options  # for single sketches
+    folder_options: Options  # they differ only with --like
     variants: int
     overwrite: bool
     as_json: bool
+    gif: Path | None
+    labels: Path | None
+    class_from_folder: bool
+    batch_size: int | None
     backend: tuple[str, Precision, bool]
+    _announced: set[str] = field(default_factory=set)
 
-    def file(self, source: Path, output: Path | None, gif: Path | None) -> None:
+    def all(self, inputs: Sequence[Input]) -> bool:
+        """Whether every input went well. A bad one fails alone; what would fail them all stops the run."""
+        for item in inputs:
+            if isinstance(item, FolderInput):
+                check_apart(item.source, item.output)
+        succeeded = True
+        for item in inputs:
+            try:
+                if isinstance(item, FolderInput):
+                    succeeded &= self._folder(item)
+                elif len(inputs) > 1 and isinstance(item.source, Path) and is_ours(item.source):  # as `*.png` finds
+                    note(f"Passed over, as it is an earlier result: {item.name}.")
+                else:
+                    self._sketch(item)
+            except (SketchError, ConflictError) as error:
+                report_failure(error, as_json=self.as_json, input=item.name)
+                succeeded = False
+        return succeeded
+
+    def _sketch(self, item: SketchInput) -> None:
         started = time.perf_counter()
-        if Rank.current().total > 1:
-            raise UsageError("torchrun shares out a folder; run a single sketch without it")
-        if gif and gif.suffix.lower() != ".gif":
-            raise UsageError(f"--progress-gif needs a name that ends in .gif, not {gif}")
         check_classes(self.options, [self.options.class_name])
-        jobs = read_job(source, self.options).variants(self.variants)
-        for path in [*self._paths(source, output), *filter(None, [gif])]:
-            check_writable(path, overwrite=self.overwrite, protect=[source])
+        jobs = read_job(item.source, self.options).variants(self.variants)
+        for path in [*self._paths(item), *filter(None, [self.gif])]:
+            check_writable(path, overwrite=self.overwrite, protect=[file_behind(item.source)])
         for line in jobs[0].notes:
             note(line)
 
-        translator = self._translator()
-        request = translator.resolve(self.options)
-        note(str(request))
-        translator.load(request)
         recorder = Recorder()
+        results = self._make(jobs, recorder)
+        if isinstance(item.output, Path):
+            written, extras = self._save(item, results)
+        else:
+            written, extras = [], {}
+            results[0].save(item.output)
+        if self.gif:
+            recorder.save(self.gif, results[0].sketch, results[0].image, overwrite=self.overwrite)
+            extras["progress_gif"] = self.gif
+        if self.as_json:
+            made = [{"path": path, **result.settings} for path, result in zip(written, results, strict=True)]
+            seconds = round(time.perf_counter() - started, 2)
+            show_json({"input": item.name, "results": made, **extras, "seconds": seconds})
+        elif written:
+            for path in (*written, *extras.values()):
+                show_path(path)
+
+    def _make(self, jobs: Sequence[Job], recorder: Recorder) -> list[Result]:
+        request = self._translator.resolve(self.options)
+        self._announce(request)
+        self._translator.load(request)
         with progress_bar(request.options.step_count, "steps") as bar:
 
             def on_step(step: Step) -> None:
                 bar.total = step.total
                 bar.update(step.done - bar.n)
-                if gif:
+                if self.gif:
                     recorder(step)
 
-            results = translator.run(request, jobs, on_step)
+            results = self._translator.run(request, jobs, on_step)
         if chosen := results[0].settings.get("chosen_class"):
             note(f"Class: {chosen}. Name another with --class.")
+        return results
 
-        paths = self._paths(source, output)  # again, as another run may have taken the default name meanwhile
+    def _save(self, item: SketchInput, results: Sequence[Result]) -> tuple[list[Path], dict[str, Any]]:
+        """The variants' paths, and their sheet's."""
+        paths = self._paths(item)  # again, as another run may have taken the default name meanwhile
         stale = stale_variants(paths[0], results[0].settings, keep=paths) if self.overwrite else []
         written = [result.save(path, overwrite=self.overwrite) for result, path in zip(results, paths, strict=False)]
-        report = {"results": [{"path": str(p), **r.settings} for p, r in zip(written, results, strict=True)]}
         extras = {}
         if self.variants > 1:
             sheet = contact_sheet([results[0].sketch, *(result.image for result in results)])
             record = {"sheet_of": results[0].settings}
             extras["sheet"] = save_image(sheet, sheet_path(paths[0]), record, overwrite=self.overwrite)
-        remove_files(path for path in stale if not path.samefile(source))
-        if gif:
-            recorder.save(gif, results[0].sketch, results[0].image, overwrite=self.overwrite)
-            extras["progress_gif"] = gif
-        if self.as_json:
-            print(json.dumps({**report, **extras, "seconds": round(time.perf_counter() - started, 2)}, default=str))
-        else:
-            for path in (*written, *extras.values()):
-                show_path(path)
+        sketch = file_behind(item.source)
+        remove_files(path for path in stale if not (sketch.exists() and path.samefile(sketch)))
+        return written, extras
 
-    def folder(self, folder: Path, out: Path, labels: Path | None, from_folder: bool, batch_size: int | None) -> None:
-        check_apart(folder, out)
-        found = survey(folder, out, self.options.class_name, labels, from_folder, on_note=note)
-        found.check_classes(self.options)
-        translator = self._translator()
+    def _paths(self, item: SketchInput) -> list[Path]:
+        if not isinstance(first := item.output, Path):
+            return []
+        if item.into_folder:
+            first = beside(first / file_behind(item.source).name, self.variants)
+        image_format(first)
+        return output_paths(first, self.variants)
+
+    def _folder(self, item: FolderInput) -> bool:
+        options = self.folder_options
+        found = survey(item.source, item.output, options.class_name, self.labels, self.class_from_folder, on_note=note)
+        found.check_classes(options)
+        translator = self._translator
 
         from sketch2photo.folder.run import FolderRun
 
-        run = FolderRun(translator, found, out, self.options, self.variants, batch_size, self.overwrite)
+        run = FolderRun(translator, found, item.output, options, self.variants, self.batch_size, self.overwrite)
         leader = run.rank.number == 0
         if leader:
-            note(str(run.request))
+            self._announce(run.request)
         share = f"rank 0 of {run.rank.total}: " if run.rank.total > 1 else ""
-        with progress_bar(
-            run.pending, "sketches", desc=share, smoothing=0, disable=not (leader and run.pending)
-        ) as bar:
+        with progress_bar(run.pending, "sketches", shown=leader, desc=share, smoothing=0) as bar:
             summary = run.run(lambda done: bar.update(done - bar.n), on_failure=complain, on_note=note)
         if summary is None:
-            return
+            return True
         note(f"{summary.made} made, {summary.skipped} already done, {summary.failed} failed.")
         if self.as_json:
-            print(json.dumps(asdict(summary), default=str))
+            show_json({"input": item.name, **asdict(summary)})
         else:
             show_path(summary.report)
             show_path(summary.gallery)
         # torchrun would answer a failing rank by stopping and restarting them all.
-        if summary.failed and not run.rank.launched:
-            raise typer.Exit(1)
+        return not summary.failed or run.rank.launched
 
-    def _paths(self, source: Path, output: Path | None) -> list[Path]:
-        if output is None or os.path.isdir(output):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            output = beside((output or source.parent) / source.name, self.variants)
-        image_format(output)
-        return output_paths(output, self.variants)
+    def _announce(self, request: Request) -> None:
+        if str(request) not in self._announced:
+            self._announced.add(str(request))
+            note(str(request))
 
+    @cached_property
     def _translator(self) -> "Translator":
         tune_memory()
         return translator_on(*self.backend)

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sketch2photo.cli.streams import file_behind, input_at, output_at
 from sketch2photo.cli.terminal import (
     Crop,
     Device,
     Overwrite,
+    Quiet,
     Raw,
     allow_large_images,
     note,
@@ -20,20 +22,29 @@ from sketch2photo.errors import Sketch2PhotoError
 from sketch2photo.method_specs import MASKSKETCH
 from sketch2photo.options import Options, check_backend
 
-Input = Annotated[Path, Argument(metavar="INPUT", help="A sketch.")]
-Output = Annotated[Path, Option("-o", "--output", metavar="OUT.png", help="The picture to write.")]
 
-
-def prepare(source: Input, output: Output, raw: Raw = None, crop: Crop = None, overwrite: Overwrite = False) -> None:
+def prepare(
+    source: Annotated[str, Argument(metavar="INPUT", help="A sketch; - is stdin.")],
+    output: Annotated[str, Option("-o", "--output", metavar="OUT.png", help="The picture to write; - is stdout.")],
+    raw: Raw = None,
+    crop: Crop = None,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+) -> None:
     """Write the sketch as the models will see it. Needs no model."""
     from sketch2photo import sketch
-    from sketch2photo.output.result import save_image
+    from sketch2photo.output.result import encode_image, save_image
+    from sketch2photo.runtime.files import write_stream
 
     allow_large_images()
-    reading = sketch.read(source, raw=bool(raw), crop=bool(crop))
+    origin, target = input_at(source), output_at(output)
+    reading = sketch.read(origin, raw=bool(raw), crop=bool(crop))
     for line in reading.notes:
         note(line)
-    show_path(save_image(reading.image, output, None, overwrite=overwrite, protect=[source]))
+    if isinstance(target, Path):
+        show_path(save_image(reading.image, target, None, overwrite=overwrite, protect=[file_behind(origin)]))
+    else:
+        write_stream(target, encode_image(reading.image, "PNG"))
 
 
 def classes(query: Annotated[list[str] | None, Argument(help="A word, an index or a WordNet id.")] = None) -> None:
@@ -52,8 +63,8 @@ def classes(query: Annotated[list[str] | None, Argument(help="A word, an index o
 
 
 def attention(
-    source: Input,
-    output: Output,
+    source: Annotated[Path, Argument(metavar="INPUT", help="A sketch.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="OUT.png", help="The picture to write.")],
     class_name: Annotated[str | None, Option("--class", metavar="NAME", help="Left out, it is guessed.")] = None,
     layers: Annotated[str, Option(metavar="I,J", help="The layers to draw, from 0.")] = "1,2,3,16,18,20,21,22",
     size: Annotated[int, Option(metavar="PX", help="The model to use: 256 or 512.")] = 256,

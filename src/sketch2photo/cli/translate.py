@@ -1,11 +1,11 @@
 """The options of `translate`."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from sketch2photo.cli.inputs import FolderInput, check_options, plan
 from sketch2photo.cli.terminal import (
     FOLDERS,
     MACHINE,
@@ -16,16 +16,20 @@ from sketch2photo.cli.terminal import (
     Labels,
     Overwrite,
     PrecisionOption,
+    Quiet,
     Raw,
     allow_large_images,
     numbers,
 )
-from sketch2photo.errors import UsageError
 from sketch2photo.method_specs import METHODS, Preset
-from sketch2photo.options import Options, check_backend, check_variants
+from sketch2photo.options import Options, check_backend, check_variants, given_options
 
 STYLES, MASKSKETCH = "Styles (the CLIP methods)", "MaskSketch"
 DEFAULT_SIZES = ", ".join(f"{spec.default_size} for {name}" for name, spec in METHODS.items())
+CLASS_HELP = (
+    'What the sketch shows, in any English text: "a red fox". masksketch takes only ImageNet\'s classes. '
+    "Left out, it is guessed."
+)
 
 
 def _option(metavar: str, text: str, *flags: str, panel: str | None = None, default: Any = False) -> Any:
@@ -33,12 +37,11 @@ def _option(metavar: str, text: str, *flags: str, panel: str | None = None, defa
 
 
 def translate(
-    source: Annotated[Path, Argument(metavar="INPUT", help="A sketch, or a folder of them.")],
-    class_name: Annotated[
-        str | None, _option("NAME", "What the sketch shows. Left out, it is guessed.", "--class")
-    ] = None,
+    sources: Annotated[list[str], Argument(metavar="INPUT...", help="Sketches, or folders of them; - is stdin.")],
+    class_name: Annotated[str | None, _option("TEXT", CLASS_HELP, "--class")] = None,
+    prompt: Annotated[str | None, Option(hidden=True)] = None,  # only to point to --class
     output: Annotated[
-        Path | None, _option("PATH", "A .png, .jpg or .webp file, or a folder.", "-o", "--output")
+        str | None, _option("PATH", "A .png, .jpg or .webp file, or a folder; - is stdout.", "-o", "--output")
     ] = None,
     method: Annotated[str | None, _option("M", f"auto, {', '.join(METHODS)}.", default="auto")] = None,
     preset: Annotated[Preset | None, _option("P", "draft, standard or paper.", default="standard")] = None,
@@ -53,6 +56,7 @@ def translate(
     progress_gif: Annotated[Path | None, _option("OUT.gif", "Also save the picture forming.")] = None,
     overwrite: Overwrite = False,
     json: Json = False,
+    quiet: Quiet = False,
     style: Annotated[str | None, _option("TEXT", 'Other than a photo: "oil painting".', panel=STYLES)] = None,
     style_from: Annotated[Path | None, _option("FOLDER", "The style of these images.", panel=STYLES)] = None,
     sketch_style_from: Annotated[
@@ -75,9 +79,10 @@ def translate(
         bool, Option("--compile", help="Use torch.compile, for long GPU runs.", rich_help_panel=MACHINE)
     ] = False,
 ) -> None:
-    """Turn a sketch, or a folder of sketches, into photos."""
+    """Turn sketches, or folders of them, into photos."""
     given: dict[str, Any] = {
         "class_name": class_name,
+        "prompt": prompt,
         "method": method,
         "preset": preset,
         "fidelity": fidelity,
@@ -96,26 +101,31 @@ def translate(
         "mask_temperature": mask_temperature,
         "trials": trials,
     }
-    given = {name: value for name, value in given.items() if value is not None}
-    options = Options(**given)
+    given = given_options(given)
+    Options(**given)  # checks them, before anything heavy is imported
     check_backend(device, precision)
     check_variants(variants, batch_size)
-    is_folder = os.path.isdir(source)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-    if is_folder and (output is None or progress_gif):
-        raise UsageError("a folder needs -o, the folder for its results, and takes no --progress-gif")
-    if not is_folder and os.path.exists(source) and (labels or class_from_folder):  # noqa: PTH110
-        raise UsageError("--labels and --class-from-folder are for folders; for one sketch, use --class")
+    inputs, own_classes = plan(sources, output), bool(labels or class_from_folder)
+    check_options(inputs, own_classes=own_classes, gif=progress_gif, stdout_taken=json or variants > 1)
 
     from sketch2photo.cli.running import Run
     from sketch2photo.output.like import folder_options_like, options_like
 
     allow_large_images()
-    if like and is_folder:
-        options = folder_options_like(like, own_classes=bool(labels or class_from_folder), **given)
-    elif like:
-        options = options_like(like, **given)
-    run = Run(options, variants, overwrite, json, (device, precision, compile))
-    if is_folder and output:
-        run.folder(source, output, labels, class_from_folder, batch_size)
-    else:
-        run.file(source, output, progress_gif)
+    options = folder_options = options_like(like, **given)
+    if any(isinstance(item, FolderInput) for item in inputs):
+        folder_options = folder_options_like(like, own_classes=own_classes, **given)
+    run = Run(
+        options=options,
+        folder_options=folder_options,
+        variants=variants,
+        overwrite=overwrite,
+        as_json=json,
+        gif=progress_gif,
+        labels=labels,
+        class_from_folder=class_from_folder,
+        batch_size=batch_size,
+        backend=(device, precision, compile),
+    )
+    if not run.all(inputs):
+        raise Exit(1)

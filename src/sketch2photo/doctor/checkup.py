@@ -14,7 +14,8 @@ import torch
 from sketch2photo._version import __version__
 from sketch2photo.doctor.trials import TRIALS, Verdict, picture_trial
 from sketch2photo.errors import Sketch2PhotoError, first_line
-from sketch2photo.method_specs import METHODS
+from sketch2photo.method_specs import FALLBACK, METHODS, PREFERRED
+from sketch2photo.methods.request import missing_weights
 from sketch2photo.options import Precision
 from sketch2photo.runtime.backend import Backend
 from sketch2photo.runtime.devices import choose_device
@@ -39,6 +40,7 @@ def checkup(device: str, precision: Precision) -> Iterator[Finding]:
     fallbacks: list[str] = []
     backend = Backend(choose_device(device, fallbacks.append), precision)
     yield Finding("device", "", f"{_described(backend)}. {''.join(fallbacks) or _why(device, backend.device)}")
+    yield Finding("auto", "", _choice(backend.device))
 
     # A translator for each check, so that only one set of models is in memory at a time.
     translator = partial(Translator, str(backend.device), precision)
@@ -85,6 +87,19 @@ def _described(backend: Backend) -> str:
         layers = "oneDNN kernels" if backend.packs else "plain layers"
         return f"cpu, {torch.backends.cpu.get_cpu_capability()}, {layers}, threads: {torch.get_num_threads()}"
     return str(device)
+
+
+def _choice(device: torch.device) -> str:
+    """Which method `auto` picks here, and why."""
+    preferred, fallback = PREFERRED.name, FALLBACK.name
+    if device.type == "cpu":
+        return f"{fallback}, as {preferred} is slow without a GPU; --method {preferred} runs it anyway"
+    if weights := missing_weights(PREFERRED):
+        return f"{fallback}, as {preferred} needs `sketch2photo weights download {weights.name}`"
+    return (
+        f"{preferred} if --class is one of `sketch2photo classes` in its usual meaning, --size is "
+        f"{PREFERRED.sizes_in_words} and it takes every option given; otherwise {fallback}"
+    )
 
 
 def _why(asked: str, device: torch.device) -> str:

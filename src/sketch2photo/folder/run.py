@@ -16,6 +16,7 @@ from sketch2photo.folder.resume import missing_results, save_missing
 from sketch2photo.folder.survey import Entry, Survey, check_apart, survey
 from sketch2photo.job import Job, OnStep, Step
 from sketch2photo.options import Options, check_variants
+from sketch2photo.output.like import Like, folder_options_like
 from sketch2photo.output.naming import variant_paths
 from sketch2photo.output.result import Result
 from sketch2photo.runtime.files import check_writable, file_sha256
@@ -201,6 +202,7 @@ def translate_folder(
     *,
     labels: str | Path | None = None,
     class_from_folder: bool = False,
+    like: Like | None = None,
     variants: int = 1,
     batch_size: int | None = None,
     overwrite: bool = False,
@@ -208,6 +210,6 @@ def translate_folder(
     **options: Any,
 ) -> Summary | None:
     """Translate what is not yet translated. Under torchrun, only rank 0 gets the summary."""
-    out, wanted = Path(out), Options(**options)
+    out, wanted = Path(out), folder_options_like(like, own_classes=bool(labels or class_from_folder), **options)
     found = survey(Path(folder), out, wanted.class_name, Path(labels) if labels else None, class_from_folder)
     return FolderRun(translator or Translator(), found, out, wanted, variants, batch_size, overwrite).run()

@@ -2,10 +2,11 @@
 
 import io
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, overload
 
 from PIL import ExifTags, Image, PngImagePlugin
 
@@ -13,7 +14,7 @@ from sketch2photo._version import __version__
 from sketch2photo.errors import UsageError
 from sketch2photo.method_specs import FOLDER_OPTIONS
 from sketch2photo.options import Options
-from sketch2photo.runtime.files import open_regular, write_file
+from sketch2photo.runtime.files import open_regular, write_file, write_stream
 
 Record = dict[str, Any]
 
@@ -30,10 +31,27 @@ class Result:
     settings: Record  # what `save` stores in the file
     sketch_path: Path | None = None
 
-    def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
-        """Write a PNG, JPEG or WebP file, whole or not at all. The sketch's own file is never replaced."""
+    @overload
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path: ...
+    @overload
+    def save(self, path: IO[bytes], *, format: str | None = None) -> None: ...
+
+    def save(self, path: Any, *, overwrite: bool = False, format: str | None = None) -> Path | None:
+        """Write a PNG, JPEG or WebP file, whole or not at all. The sketch's own file is never replaced.
+
+        A file object gets `format`, or else the format that its name ends in, or else PNG.
+        """
+        if not isinstance(path, str | os.PathLike):
+            write_stream(path, encode_image(self.image, _stream_format(path, format), self.settings))
+            return None
+        if format:
+            raise UsageError(f"`format` is for file objects; the name {path} decides its own")
         protect = [self.sketch_path] if self.sketch_path else []
         return save_image(self.image, Path(path), self.settings, overwrite=overwrite, protect=protect)
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        return encode_image(self.image, "PNG", self.settings)
 
 
 def describe(options: Options) -> Record:
@@ -58,6 +76,14 @@ def image_format(path: Path) -> str:
     if path.suffix.lower() not in IMAGE_FORMATS:
         raise UsageError(f"cannot write {path}: the name must end in {', '.join(IMAGE_FORMATS)}")
     return IMAGE_FORMATS[path.suffix.lower()]
+
+
+def _stream_format(file: object, format: str | None) -> str:
+    if format is None:
+        return IMAGE_FORMATS.get(Path(str(getattr(file, "name", ""))).suffix.lower(), "PNG")
+    if (suffix := f".{format}".lower()) not in IMAGE_FORMATS:
+        raise UsageError(f"`format` must be png, jpeg or webp, not {format!r}")
+    return IMAGE_FORMATS[suffix]
 
 
 def save_image(

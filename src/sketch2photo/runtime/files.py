@@ -7,8 +7,9 @@ import secrets
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader
+from io import BufferedReader, TextIOBase
 from pathlib import Path
+from typing import IO
 
 from sketch2photo.errors import ConflictError, OutputError, SketchError
 
@@ -27,6 +28,15 @@ def write_file(path: Path, content: bytes, *, overwrite: bool, protect: Iterable
     """Write all of `content`, or nothing."""
     with atomic_write(path, overwrite=overwrite, protect=protect) as scratch:
         scratch.write_bytes(content)
+
+
+def write_stream(file: IO[bytes], content: bytes) -> None:
+    """To a file object or a pipe, which stays open."""
+    if isinstance(file, TextIOBase) or not hasattr(file, "write") or getattr(file, "closed", False):
+        raise OutputError(f"cannot write to this {type(file).__name__}; give a path, or a file opened with 'wb'")
+    with _explained(getattr(file, "name", "the file")):
+        file.write(content)
+        file.flush()
 
 
 @contextmanager
@@ -94,7 +104,7 @@ def _check_free(path: Path, overwrite: bool, protect: Iterable[Path]) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explained(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

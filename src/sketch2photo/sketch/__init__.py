@@ -1,6 +1,5 @@
 """Reading a sketch, however it was saved, as the models should see it."""
 
-import os
 from dataclasses import dataclass
 
 from PIL import Image
@@ -8,9 +7,10 @@ from PIL import Image
 from sketch2photo.errors import SketchError
 from sketch2photo.sketch.clean import clean, flatten
 from sketch2photo.sketch.crop import DETAILED, cropped, is_small
-from sketch2photo.sketch.decode import Source, decode
+from sketch2photo.sketch.decode import decode
 from sketch2photo.sketch.formats import SUFFIXES
 from sketch2photo.sketch.limits import LONGEST, MAX_PIXELS
+from sketch2photo.sketch.sources import Source, name_of, plain
 
 __all__ = ["MAX_PIXELS", "SUFFIXES", "Reading", "Source", "prepare", "read"]
 
@@ -33,10 +33,12 @@ def prepare(source: Source, *, raw: bool = False, crop: bool = False) -> Image.I
 
 def read(source: Source, *, raw: bool = False, crop: bool = False) -> Reading:
     """What `prepare` returns, with notes on what was left out or could be better."""
+    source = plain(source)
+    name = name_of(source)
     try:
         decoded = decode(source, DETAILED if crop else LONGEST)
     except SketchError as error:
-        raise SketchError(f"{_name(source)} {error}") from error
+        raise SketchError(f"{name} {error}") from error
     if crop:
         image = cropped(decoded, raw=raw)
     else:
@@ -44,14 +46,7 @@ def read(source: Source, *, raw: bool = False, crop: bool = False) -> Reading:
     notes = decoded.notes
     if image is None:
         causes = [f"it {note}" for note in notes] or ["if it is a photo or a painting, use --raw"]
-        raise SketchError("; ".join([f"{_name(source)} is blank: no strokes stand out from the background", *causes]))
+        raise SketchError("; ".join([f"{name} is blank: no strokes stand out from the background", *causes]))
     if not (raw or crop) and is_small(image):
         notes += ("has a small drawing in a large picture; --crop frames it",)
-    return Reading(image, tuple(f"{_name(source)} {note}" for note in notes))
-
-
-def _name(source: Source) -> str:
-    if isinstance(source, Image.Image):
-        source = getattr(source, "filename", "") or "the image"
-    name = os.fsdecode(source)
-    return name if name and name.isprintable() else repr(name)
+    return Reading(image, tuple(f"{name} {note}" for note in notes))

@@ -1,7 +1,6 @@
 """From a file to upright 8-bit sRGB pixels. Messages continue a sentence that starts with the file's name."""
 
 import io
-import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -17,8 +16,7 @@ from sketch2photo.errors import SketchError
 from sketch2photo.images.sizes import fit
 from sketch2photo.sketch.formats import open_image
 from sketch2photo.sketch.limits import LONGEST, MAX_PIXELS, check_size
-
-Source = str | os.PathLike[str] | Image.Image
+from sketch2photo.sketch.sources import Contents, Plain
 
 _VECTOR_SIDE = 2 * LONGEST  # drawn larger and shrunk, its hairlines are treated like those of any large export
 _OBLONG_PIXELS = (1.02, 4.5)  # a ratio below is rounding, and one above is a damaged header
@@ -38,13 +36,13 @@ class Decoded:
         return Decoded(image, self.reduction * max(self.image.size) / max(image.size), self.notes)
 
 
-def decode(source: Source, longest: int = LONGEST) -> Decoded:
+def decode(source: Plain, longest: int = LONGEST) -> Decoded:
     """A new image of `source`, at most `longest` px long."""
     with _decoding, warnings.catch_warnings(action="ignore"), _explained():
         if isinstance(source, Image.Image):
             check_size(*source.size)
             return Decoded(_normalise(source, longest), max(1, max(source.size) / longest))
-        with _open_file(Path(source)) as file:
+        with _open_file(source) as file:
             image, notes = open_image(file, max(longest, _VECTOR_SIDE))
             check_size(*image.size)
             reduction = max(1, max(image.size) / longest)
@@ -73,10 +71,12 @@ def _explained() -> Iterator[None]:
         raise SketchError(f"is truncated or damaged: {' '.join(str(error).split())}") from error
 
 
-def _open_file(path: Path) -> BinaryIO:
-    if path.exists() and not path.is_file():
-        raise SketchError("is a folder, not an image" if path.is_dir() else "is a pipe or a device, not a file")
-    return path.open("rb")
+def _open_file(source: Path | Contents) -> BinaryIO:
+    if isinstance(source, Contents):
+        return io.BytesIO(source.data)
+    if source.exists() and not source.is_file():
+        raise SketchError("is a folder, not an image" if source.is_dir() else "is a pipe or a device, not a file")
+    return source.open("rb")
 
 
 def _within(size: tuple[int, int], longest: int) -> tuple[int, int]:

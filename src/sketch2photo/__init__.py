@@ -13,6 +13,7 @@ from sketch2photo.job import Step
 from sketch2photo.options import Options
 
 if TYPE_CHECKING:
+    from sketch2photo.evaluation.run import evaluate
     from sketch2photo.folder.run import translate_folder
     from sketch2photo.output.result import Result
     from sketch2photo.sketch import prepare
@@ -29,6 +30,7 @@ __all__ = [
     "UsageError",
     "WeightsError",
     "__version__",
+    "evaluate",
     "prepare",
     "translate",
     "translate_folder",
@@ -41,6 +43,7 @@ os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 _HOMES = {
     "Result": "output.result",
     "Translator": "translator",
+    "evaluate": "evaluation.run",
     "prepare": "sketch",
     "translate": "translator",
     "translate_folder": "folder.run",

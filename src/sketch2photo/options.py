@@ -109,8 +109,8 @@ class Options:
                 raise UsageError(f"{METHOD_OPTIONS[field.name]} cannot be {value!r}") from None
 
     def _check_values(self) -> None:
-        _check_choice("--method", self.method, ("auto", *METHODS))
-        _check_choice("--preset", self.preset, get_args(Preset))
+        check_choice("--method", self.method, ("auto", *METHODS))
+        check_choice("--preset", self.preset, get_args(Preset))
         _check_range("--fidelity", self.fidelity, 0.0, 1.0)
         _check_range("--size", self.size, MIN_SIZE, MAX_SIZE)
         _check_range("--seed", self.seed, 0, MAX_SEED)
@@ -162,7 +162,7 @@ def given_options(keywords: dict[str, Any]) -> dict[str, Any]:
 def check_backend(device: str, precision: str) -> None:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", str(device)):
         raise UsageError(f"--device must be auto, cpu, mps, cuda or cuda:N, not {device!r}")
-    _check_choice("--precision", precision, get_args(Precision))
+    check_choice("--precision", precision, get_args(Precision))
 
 
 def check_variants(count: int, batch_size: int | None = None) -> None:
@@ -180,7 +180,7 @@ def _builtin(value: object) -> object:
     return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
 
 
-def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
+def check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{flag} must be one of {', '.join(choices)}, not {value!r}")
 

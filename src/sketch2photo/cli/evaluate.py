@@ -1,52 +1,76 @@
 """`evaluate`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from sketch2photo.cli.terminal import ClassFromFolder, Device, Json, Labels, allow_large_images, note, progress_bar
-from sketch2photo.options import check_backend
-from sketch2photo.weights.catalogue import CLIP, CLIP_RN101
+from sketch2photo.cli.terminal import (
+    ClassFromFolder,
+    Device,
+    Json,
+    Labels,
+    Overwrite,
+    Quiet,
+    allow_large_images,
+    complain,
+    note,
+    progress_bar,
+    show_json,
+)
+from sketch2photo.evaluation.metrics import Clip
+
+CLIP_HELP = "clip-rn101 is the paper's, clip is ViT-B/32; auto takes the first if it can be had, or else none."
 
 
 def evaluate(
     sketches: Annotated[Path, Argument(metavar="SKETCHES", help="A folder of sketches.")],
-    photos: Annotated[Path, Argument(metavar="PHOTOS", help="A folder of photos, named after their sketches.")],
+    photos: Annotated[list[Path], Argument(metavar="PHOTOS...", help="Folders of photos, named after their sketches.")],
+    truth: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The photos that the sketches were drawn from.")
+    ] = None,
     reference: Annotated[Path | None, Option(metavar="FOLDER", help="Real photos, for FID.")] = None,
-    clip: Annotated[Literal["clip-rn101", "clip"], Option(help="The paper's RN101, or ViT-B/32.")] = "clip-rn101",
+    clip: Annotated[Clip, Option(metavar="NAME", help=CLIP_HELP)] = "auto",
     diversity: Annotated[bool, Option(help="Measure LPIPS between variants, if there are any.")] = True,
+    page: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Also show the runs side by side, worst first.")
+    ] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
+    quiet: Quiet = False,
     labels: Labels = None,
     class_from_folder: ClassFromFolder = False,
     device: Device = "auto",
 ) -> None:
-    """Score photos with the MaskSketch paper's metrics."""
-    check_backend(device, "auto")
-
-    from sketch2photo.evaluation.pairs import find_pairs
+    """Score and rank folders of photos, beside the sketches themselves."""
+    from sketch2photo.evaluation import run
 
     allow_large_images()
-    pairs, unpaired = find_pairs(sketches, photos, labels, class_from_folder)
-    if unpaired:
-        note(f"{unpaired} of {unpaired + len(pairs)} sketches have no photo, and are left out.")
+    with progress_bar(1, "sketches", delay=1) as bar:
 
-    from sketch2photo.evaluation import metrics
-    from sketch2photo.runtime.backend import Backend
-    from sketch2photo.runtime.devices import choose_device
+        def on_progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done)
 
-    model = CLIP if clip == CLIP.name else CLIP_RN101
-    backend = Backend(choose_device(device, note))
-    with backend.running(), progress_bar(len(pairs), "sketches") as bar:
-        figures = metrics.evaluate(
-            pairs, model, backend.device, reference=reference, diversity=diversity, on_progress=bar.update
+        scores = run.evaluate(
+            sketches,
+            *photos,
+            labels=labels,
+            class_from_folder=class_from_folder,
+            truth=truth,
+            reference=reference,
+            clip=clip,
+            diversity=diversity,
+            page=page,
+            overwrite=overwrite,
+            device=device,
+            on_note=note,
+            on_progress=on_progress,
         )
+    for error in scores.errors:
+        complain(error)
     if as_json:
-        print(json.dumps({"sketches": len(pairs), "without_photo": unpaired, "figures": list(map(asdict, figures))}))
-        return
-    print(f"{'metric':22} {'value':>8} {'count':>7}  model")
-    for figure in figures:
-        value = "-" if figure.value is None else f"{figure.value:.2f}"
-        print(f"{figure.metric:22} {value:>8} {figure.count:7}  {figure.note or figure.model}")
+        show_json(scores.to_dict())
+    else:
+        print(scores)
+    raise Exit(int(bool(scores.errors)))

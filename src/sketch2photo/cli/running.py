@@ -128,7 +128,9 @@ class Run:
 
     def _folder(self, item: FolderInput) -> bool:
         options = self.folder_options
-        found = survey(item.source, item.output, options.class_name, self.labels, self.class_from_folder, on_note=note)
+        found = survey(
+            item.source, [item.output], options.class_name, self.labels, self.class_from_folder, on_note=note
+        )
         found.check_classes(options)
         translator = self._translator
 

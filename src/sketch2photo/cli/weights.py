@@ -7,17 +7,20 @@ import typer
 
 from sketch2photo.cli.terminal import complain, note, show_path
 from sketch2photo.errors import WeightsError
+from sketch2photo.evaluation.catalogue import JUDGES
 from sketch2photo.weights.catalogue import CATALOGUE, Converted, find, find_converted, weights_folder
 
 app = typer.Typer(help="Get and check the models' weights.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help=", ".join(CATALOGUE))]
+KNOWN = CATALOGUE | JUDGES
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help=", ".join(KNOWN))]
 
 
 @app.command("list")
 def list_weights() -> None:
     """Show which weights are installed."""
-    for entry in CATALOGUE.values():
+    for entry in KNOWN.values():
         state = "installed" if entry.installed() else "missing"
         print(f"{entry.name:12} {state:10} {entry.gigabytes:4.2f} GB  {entry.used_by}")
     note(f"MaskGIT and VQGAN are kept in {weights_folder()}, the others in the Hugging Face cache.")
@@ -26,7 +29,7 @@ def list_weights() -> None:
 @app.command()
 def download(name: Name, force: Annotated[bool, typer.Option("--force", help="Even if installed.")] = False) -> None:
     """Download and install weights."""
-    entry = find(name)
+    entry = find(name, KNOWN)
 
     from sketch2photo.weights import hub, install
 
@@ -54,7 +57,7 @@ def verify() -> None:
     from sketch2photo.weights import damage
 
     failed = False
-    for entry in CATALOGUE.values():
+    for entry in KNOWN.values():
         if not entry.installed():
             print(f"{entry.name:12} missing")
             continue

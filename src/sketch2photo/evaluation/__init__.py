@@ -1,1 +1,1 @@
-"""Scoring a folder of photos against their sketches."""
+"""Scoring folders of photos against their sketches. Nothing that makes pictures may import from here."""

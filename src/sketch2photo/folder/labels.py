@@ -22,13 +22,14 @@ HEADER_WITHIN = 20  # lines; a title or Excel's "sep=" may stand above the heade
 class Label(NamedTuple):
     class_name: str | None
     line: int | None = None  # of the table
+    imagenet_indices: str | None = None
 
 
 class _Header(NamedTuple):
     line: int
     delimiter: str
     width: int
-    columns: tuple[int, int]  # of the file and the class
+    columns: tuple[int, ...]  # of the file, the class and, if the table has them, the ImageNet indices
 
 
 def assign_classes(
@@ -49,13 +50,14 @@ def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, 
     """Rows for files that are not in the folder are ignored; a sketch without a row is an error."""
     known = _spellings(folder, sketches, path)
     classes: dict[str, Label] = {}
-    for line, file, class_name in _rows(path):
+    for file, label in _rows(path):
+        line, class_name = label.line, label.class_name
         spelled = _normal(file)
         matches = known.get(spelled) or known.get(spelled.casefold()) or set()
         if len(matches) > 1:
             raise SketchError(f"{path}, line {line}: {file!r} could be {' or '.join(sorted(matches)[:2])}")
         for sketch in matches:
-            first = classes.setdefault(sketch, Label(class_name, line)).class_name
+            first = classes.setdefault(sketch, label).class_name
             if (first or "").casefold() != (class_name or "").casefold():
                 raise SketchError(f"{path}, line {line}: {sketch} is both {first!r} and {class_name!r}")
     if missing := [sketch for sketch in sketches if sketch not in classes]:
@@ -86,23 +88,27 @@ def _normal(file: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", file).strip().replace("\\", "/"))
 
 
-def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
-    """The line number, file and class of each row that names a file."""
+def _rows(path: Path) -> Iterator[tuple[str, Label]]:
+    """Each row that names a file."""
     lines = io.StringIO(_text(path), newline=None).readlines()
     try:
         header = _header(lines, path)
         reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
         for row in reader:
-            file, class_name = (row[i].strip() if i < len(row) else "" for i in header.columns)
+            file, class_name, *indices = (row[i].strip() if i < len(row) else "" for i in header.columns)
             line = header.line + reader.line_num
             if "\n" in file or "\n" in class_name:
                 raise SketchError(f"{path}: a cell that ends on line {line} spans several lines; is a quote unclosed?")
             if file and "".join(row[header.width :]).strip():
                 raise SketchError(f"{path}, line {line}: more cells than the header has; put quotes around the class")
             if file:
-                yield line, file, tidy(re.sub(r"^(\d+)[.,]0+$", r"\1", class_name))  # an index, saved as 340.0
+                yield file, Label(_cell(class_name), line, *map(_cell, indices))
     except csv.Error as error:
         raise SketchError(f"{path} is not a CSV file: {error}") from error
+
+
+def _cell(text: str) -> str | None:
+    return tidy(re.sub(r"^(\d+)[.,]0+$", r"\1", text))  # an index, saved as 340.0
 
 
 def _header(lines: list[str], path: Path) -> _Header:
@@ -112,9 +118,10 @@ def _header(lines: list[str], path: Path) -> _Header:
             names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
             class_header = next((name for name in ("classname", "class") if name in names), None)
             if class_header and "file" in names:
-                if names.count("file") > 1 or names.count(class_header) > 1:
+                wanted = [name for name in ("file", class_header, "imagenetindices") if name in names]
+                if any(names.count(name) > 1 for name in wanted):
                     raise SketchError(f"{path}, line {number}: two columns have the same name; rename one")
-                return _Header(number, delimiter, len(names), (names.index("file"), names.index(class_header)))
+                return _Header(number, delimiter, len(names), tuple(map(names.index, wanted)))
     raise SketchError(
         f"{path} needs a header with the columns `file` and `class` (or `class_name`); save it as CSV UTF-8"
     )

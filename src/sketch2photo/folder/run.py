@@ -211,5 +211,5 @@ def translate_folder(
 ) -> Summary | None:
     """Translate what is not yet translated. Under torchrun, only rank 0 gets the summary."""
     out, wanted = Path(out), folder_options_like(like, own_classes=bool(labels or class_from_folder), **options)
-    found = survey(Path(folder), out, wanted.class_name, Path(labels) if labels else None, class_from_folder)
+    found = survey(Path(folder), [out], wanted.class_name, Path(labels) if labels else None, class_from_folder)
     return FolderRun(translator or Translator(), found, out, wanted, variants, batch_size, overwrite).run()

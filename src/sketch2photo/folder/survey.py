@@ -3,7 +3,7 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Entry:
     result: str  # likewise, of its first result inside the output folder
     class_name: str | None
     line: int | None  # of the table that gave the class
+    imagenet_indices: str | None = None  # likewise from the table, unchecked; only `evaluate` reads them
 
     def seed(self, base: int) -> int:
         """From `--seed` and the path alone, in 48 bits, which every JSON reader keeps exact."""
@@ -59,14 +60,15 @@ class Survey:
 
 def survey(
     folder: Path,
-    out: Path,
+    skip: Collection[Path],
     class_name: str | None = None,
     labels: Path | None = None,
     class_from_folder: bool = False,
     on_note: Callable[[str], None] = lambda note: None,
 ) -> Survey:
+    """`skip` names the folders of results, which may lie inside `folder`."""
     faults: dict[str, str] = {}
-    found = list_images(folder, skip=out, on_note=on_note, on_unreadable=faults.__setitem__)
+    found = list_images(folder, skip=skip, on_note=on_note, on_unreadable=faults.__setitem__)
     names = [name for name in found if not is_ours(folder / name)]
     if not names:
         raise SketchError(f"{folder} holds only earlier results")

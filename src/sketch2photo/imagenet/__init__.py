@@ -10,6 +10,7 @@ from sketch2photo.imagenet.lookup import (
     resolve,
     search,
     suggest,
+    usual_meaning,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "resolve",
     "search",
     "suggest",
+    "usual_meaning",
 ]

@@ -60,6 +60,15 @@ def is_false_friend(text: str) -> bool:
     return _key(text) in FALSE_FRIENDS
 
 
+@cache
+def usual_meaning(text: str) -> tuple[ImageNetClass, ...]:
+    """What `text` resolves to; nothing if ImageNet lacks it, has it twice, or means something else by it."""
+    try:
+        return () if is_false_friend(text) else resolve(text)
+    except UsageError:
+        return ()
+
+
 def in_words(text: str) -> str:
     """`text` as CLIP should read it: an index or a WordNet id becomes its name, and letters lose their accents."""
     if re.fullmatch(r"[0-9]{1,3}", text):

@@ -1,7 +1,7 @@
 """Finding the images in a folder."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -16,11 +16,11 @@ OnUnreadable = Callable[[str, str], None]  # gets a subfolder's relative path, a
 def list_images(
     folder: Path,
     *,
-    skip: Path | None = None,
+    skip: Collection[Path] = (),
     on_note: Callable[[str], None] = lambda note: None,
     on_unreadable: OnUnreadable | None = None,
 ) -> list[str]:
-    """Sorted relative paths, with forward slashes. Hidden files and the subfolder `skip` are passed over.
+    """Sorted relative paths, with forward slashes. Hidden files and the subfolders in `skip` are passed over.
 
     `on_note` hears of the drawing files that are passed over too. A subfolder that cannot be read is an error, unless
     `on_unreadable` takes it.
@@ -41,9 +41,9 @@ def list_images(
     return images
 
 
-def _walk(root: Path, skip: Path | None, on_unreadable: OnUnreadable | None) -> Iterator[str]:
+def _walk(root: Path, skip: Collection[Path], on_unreadable: OnUnreadable | None) -> Iterator[str]:
     """Links are followed, as data sets are often built of them, but never back into a folder above."""
-    skipped = skip and Path(os.path.realpath(skip))
+    skipped = {Path(os.path.realpath(folder)) for folder in skip}
     waiting: list[tuple[Path, str, tuple[Path, ...]]] = [(root, "", ())]
     while waiting:
         folder, prefix, above = waiting.pop()
@@ -60,7 +60,7 @@ def _walk(root: Path, skip: Path | None, on_unreadable: OnUnreadable | None) -> 
         for entry in entries:
             if _is_folder(entry):
                 target = Path(entry).resolve()
-                if target != skipped and not any(place.is_relative_to(target) for place in above):
+                if target not in skipped and not any(place.is_relative_to(target) for place in above):
                     waiting.append((Path(entry), f"{prefix}{entry.name}/", above))
             elif (suffix := _suffix(entry.name)) in SUFFIXES or suffix in UNREAD_SUFFIXES:
                 yield prefix + entry.name

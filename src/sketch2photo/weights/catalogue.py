@@ -1,6 +1,7 @@
 """The weights we know, by the names that users type. Imports nothing heavy."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -133,10 +134,10 @@ CATALOGUE: dict[str, Converted | OnHub] = {
 }
 
 
-def find(name: str) -> Converted | OnHub:
-    if name not in CATALOGUE:
-        raise UsageError(f"no weights are called {name!r}; the names are {', '.join(CATALOGUE)}")
-    return CATALOGUE[name]
+def find(name: str, among: Mapping[str, Converted | OnHub] = CATALOGUE) -> Converted | OnHub:
+    if name not in among:
+        raise UsageError(f"no weights are called {name!r}; the names are {', '.join(among)}")
+    return among[name]
 
 
 def find_converted(name: str) -> Converted:

@@ -1,17 +1,19 @@
-"""Our CLIP and ResNet against the libraries' own on the real weights."""
+"""Our CLIP, DINOv2 and ResNet against the libraries' own on the real weights."""
 
 import open_clip
 import pytest
 import timm
 import tiny
 import torch
+import torch.nn.functional as F
+import transformers
 
 from sketch2photo import prepare
 from sketch2photo.clip.scoring import ClipScorer
 from sketch2photo.images.pixels import to_tensor
-from sketch2photo.models import clip, resnet
+from sketch2photo.models import clip, dinov2, resnet
 from sketch2photo.weights import hub
-from sketch2photo.weights.catalogue import CLIP, RESNET
+from sketch2photo.weights.catalogue import CLIP, DINOV2, RESNET
 
 CPU = torch.device("cpu")
 
@@ -33,6 +35,20 @@ def test_clip_matches_open_clip_with_quick_gelu(embedder, image):
 def test_patches_may_come_in_any_order_with_their_places(embedder, image):
     tower, patches, order = embedder.image_tower, clip.to_patches(image), torch.randperm(49)
     assert torch.allclose(tower(patches[:, order], order[None]), tower(patches), atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [16, 9])
+def test_dinov2_matches_transformers(image, columns):
+    image, ours = image[..., : 14 * columns], dinov2.dinov2(hub.read_tensors(DINOV2))
+    theirs = transformers.Dinov2Model.from_pretrained(DINOV2.repository, revision=DINOV2.revision).requires_grad_(False)
+    mean, std = torch.tensor([dinov2.MEAN, dinov2.STD])[..., None, None]
+    found = theirs((image - mean) / std, output_hidden_states=True)
+    middle = [F.layer_norm(found.hidden_states[tap + 1], [384], eps=1e-6) for tap in dinov2.TAPS[:-1]]
+    expected = torch.cat([*middle, found.last_hidden_state], -1)[:, 1:].unflatten(1, (16, columns)).movedim(-1, 1)
+    for pixels in (image, image.clone().requires_grad_()):  # attention takes another path when gradients are wanted
+        tokens, class_token = ours(pixels)
+        assert torch.allclose(tokens, expected, atol=2e-3)
+        assert torch.allclose(class_token, found.pooler_output, atol=2e-3)
 
 
 def test_resnet_matches_timm(image):

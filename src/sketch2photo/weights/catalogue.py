@@ -119,6 +119,16 @@ RESNET = OnHub(
     ("model.safetensors",),
     sha256="80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 )
+DINOV2 = OnHub(
+    "dinov2",
+    "clip-layers",
+    0.09,
+    "dinov2-small",
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    ("model.safetensors",),
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
 CLIP_RN101 = OnHub(
     "clip-rn101",
     "masksketch with several trials, evaluate",
@@ -130,7 +140,7 @@ CLIP_RN101 = OnHub(
 )
 
 CATALOGUE: dict[str, Converted | OnHub] = {
-    entry.name: entry for entry in (MASKGIT, MASKGIT_512, VQGAN, CLIP, RESNET, CLIP_RN101)
+    entry.name: entry for entry in (MASKGIT, MASKGIT_512, VQGAN, CLIP, DINOV2, RESNET, CLIP_RN101)
 }
 
 

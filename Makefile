@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench train
 
 demo: .venv/.installed  ## Turn the example zebra into a picture
 	$(BIN)/sketch2photo translate examples/zebra.png --class zebra
@@ -17,6 +17,9 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed  ## Each method beside its baseline; on a GPU, add ARGS=--compile
 	$(BIN)/python -m benchmarks.steps $(ARGS)
+
+train: .venv/.installed-dev  ## Train clip-layers' own weights: make train PHOTOS=... SKETCHES=...
+	$(BIN)/python -m weights.training "$(PHOTOS)" "$(SKETCHES)" $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""A `Translator` whose full-size models have random weights."""
+"""A `Translator` whose full-size models have random weights, but for those that ship in the package."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from sketch2photo import Translator
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.scoring import ClipScorer
 from sketch2photo.models.clip import ClipConfig, ImageTower
+from sketch2photo.models.dinov2 import Dinov2
 from sketch2photo.models.resnet import ResNet
 from sketch2photo.models.tokenizer import Tokenizer, TokenizerConfig
 from sketch2photo.models.transformer import Transformer, TransformerConfig
@@ -18,7 +19,7 @@ from sketch2photo.models.vqgan import Vqgan, VqganConfig
 from sketch2photo.options import Precision
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights.catalogue import MASKGIT_512, OnHub
-from sketch2photo.weights.loaders import load_maskgit, load_resnet, load_vqgan
+from sketch2photo.weights.loaders import load_dinov2, load_maskgit, load_resnet, load_vqgan
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -63,6 +64,7 @@ def _random_scorer(entry: OnHub, device: torch.device) -> ClipScorer:
 _STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
     Embedder: _RandomEmbedder,
     ClipScorer.load: _random_scorer,
+    load_dinov2: lambda: randomised(Dinov2()),
     load_maskgit: _random_maskgit,
     load_resnet: lambda: randomised(ResNet()),
     load_vqgan: lambda: randomised(Vqgan(VqganConfig())),

@@ -17,7 +17,7 @@ from sketch2photo.runtime.devices import choose_device
 from sketch2photo.runtime.memory import tune_memory
 
 SKETCH = Image.open(Path(__file__).parents[1] / "examples" / "zebra.png").resize((512, 512))
-CPU_STEPS = {"masksketch": 8, "clip-vqgan": 4, "clip-layers": 47}
+CPU_STEPS = {"masksketch": 8, "clip-vqgan": 4, "clip-layers": 21}
 GPU_STEPS = 47
 PICTURES = [("clip-layers", "standard", 1), ("masksketch", "standard", 1), ("masksketch", "paper", 8)]
 

@@ -26,6 +26,8 @@ class MethodSpec:
     name: str
     module: str  # a `methods.protocol.Method`, imported on first use
     steps: Mapping[Preset, int]  # its presets
+    # The presets of its earlier recipes, oldest first. Their results stay finished, but cannot be made again.
+    earlier_steps: Sequence[Mapping[Preset, int]] = ()
     trials: Mapping[Preset, int] = field(default_factory=dict)  # the presets that make several pictures and keep one
     default_size: int
     sizes: Sequence[int]
@@ -36,6 +38,10 @@ class MethodSpec:
     cuda_batch: Callable[[int], int] = lambda size: 1  # the same on an NVIDIA GPU, by size
     wants_gpu: bool = False
     imagenet_only: bool = False  # its subject is one of ImageNet's classes, not any text
+
+    @property
+    def recipe(self) -> int:
+        return len(self.earlier_steps) + 1
 
     @property
     def sizes_in_words(self) -> str:
@@ -74,12 +80,11 @@ CLIP_VQGAN = MethodSpec(
 CLIP_LAYERS = MethodSpec(
     name="clip-layers",
     module="sketch2photo.methods.clip_layers.method",
-    steps={"draft": 14, "standard": 48},
+    steps={"draft": 9, "standard": 22},
+    earlier_steps=[{"draft": 14, "standard": 48}],
     default_size=512,
     sizes=range(MIN_SIZE, MAX_SIZE + 1),
     options=STYLE_OPTIONS,
-    batch=4,
-    cuda_batch=lambda size: 16,
 )
 
 METHODS = {spec.name: spec for spec in (MASKSKETCH, CLIP_VQGAN, CLIP_LAYERS)}

@@ -1,6 +1,7 @@
 """The loops on other devices, with full-size random weights. Nothing here downloads."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import torch
 from benchmarks.stand_ins import random_translator
 from sketch2photo import Options
 from sketch2photo.clip.embedder import Embedder
+from sketch2photo.methods.clip_layers import method as clip_layers
 from sketch2photo.runtime.backend import Backend
 from sketch2photo.sketch.jobs import read_job
 
@@ -22,6 +24,14 @@ def picture(translator, method, steps, **options):
     return np.asarray(result.image, float)
 
 
+def planned_on_the_cpu(options):
+    translator = random_translator("cpu")
+    models = clip_layers.load(translator.model_cache, translator.resolve(options), [])
+    with torch.no_grad():
+        target, layout = clip_layers._plan(models, read_job(ZEBRA, options), options)
+    return target, replace(layout, **{name: t.to("meta") for name, t in vars(layout).items() if torch.is_tensor(t)})
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_steps_keep_to_the_device_and_never_read_a_value_back(method, monkeypatch):
@@ -30,6 +40,9 @@ def test_steps_keep_to_the_device_and_never_read_a_value_back(method, monkeypatc
     translator.model_cache.backend = Backend(torch.device("meta"), "bf16")
     monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: torch.ones(512))
     options = Options(method=method, class_name="zebra", steps=4)
+    if method == "clip-layers":  # it reads its plan back once, before the first step
+        plan = planned_on_the_cpu(options)
+        monkeypatch.setattr(clip_layers, "_plan", lambda *arguments: plan)
 
     def on_step(step):
         done.append(step.done)

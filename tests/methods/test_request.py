@@ -36,8 +36,8 @@ def test_auto_takes_masksketch_only_when_everything_allows(tiny_weights):
 @pytest.mark.parametrize(
     ("device", "options", "pictures"),
     [
-        ("cpu", {"method": "clip-layers"}, 4),
-        ("cuda", {"method": "clip-layers"}, 16),
+        ("cpu", {"method": "clip-layers"}, 1),
+        ("cuda", {"method": "clip-layers"}, 1),
         ("cuda", {"method": "clip-vqgan"}, 1),
         ("cpu", {"method": "masksketch", "preset": "paper"}, 1),
         ("cuda", {"method": "masksketch"}, 32),

@@ -19,6 +19,7 @@ from sketch2photo.cli.terminal import (
     Quiet,
     Raw,
     allow_large_images,
+    note,
     numbers,
 )
 from sketch2photo.method_specs import METHODS, Preset
@@ -109,12 +110,14 @@ def translate(
     check_options(inputs, own_classes=own_classes, gif=progress_gif, stdout_taken=json or variants > 1)
 
     from sketch2photo.cli.running import Run
-    from sketch2photo.output.like import folder_options_like, options_like
+    from sketch2photo.output.like import folder_options_like, has_earlier_recipe, options_like
 
     allow_large_images()
     options = folder_options = options_like(like, **given)
     if any(isinstance(item, FolderInput) for item in inputs):
         folder_options = folder_options_like(like, own_classes=own_classes, **given)
+    if like and has_earlier_recipe(like):
+        note(f"{like} was made by an earlier recipe. Its settings are kept, but the picture will differ.")
     run = Run(
         options=options,
         folder_options=folder_options,

@@ -32,9 +32,14 @@ class ClipSpace:
         """What a real photo of a text's subject adds to the photo style. Texts lie apart from images in this space."""
         return (text - self._text_style) @ self.text_to_photo
 
-    def guess_word(self, content: Tensor) -> str:
-        """The likeliest name for a sketch, from its content."""
-        return self.words[int(self._likeness(content).argmax())]
+    def text_content(self, text: Tensor) -> Tensor:
+        """What a text [..., E] says beyond "a photo of a", at unit length."""
+        return F.normalize(text - self._text_style, dim=-1)
+
+    def likeliest_words(self, content: Tensor, count: int) -> tuple[list[str], Tensor, Tensor]:
+        """Names for a sketch with this content: the words, their own contents [count, E], and their scores."""
+        scores, indices = self._likeness(content).topk(count)
+        return [self.words[index] for index in indices], self._contents[indices], scores
 
     def closest_class(self, content: Tensor, candidates: Sequence[ImageNetClass]) -> ImageNetClass:
         likeness = self._likeness(content)
@@ -48,7 +53,7 @@ class ClipSpace:
 
     def nearest_class(self, text: Tensor) -> tuple[ImageNetClass, float]:
         """The class nearest in meaning to a text, and the cosine between their contents."""
-        cosine, index = (self._contents[:1000] @ F.normalize(text - self._text_style, dim=0)).max(0)
+        cosine, index = (self._contents[:1000] @ self.text_content(text)).max(0)
         return imagenet.classes()[index], float(cosine)
 
     def _likeness(self, content: Tensor) -> Tensor:
@@ -60,7 +65,7 @@ class ClipSpace:
 
     @cached_property
     def _contents(self) -> Tensor:
-        return F.normalize(self.texts - self._text_style, dim=1)
+        return self.text_content(self.texts)
 
 
 @cache

@@ -1,7 +1,10 @@
 """Between Pillow's images and tensors [3, H, W] in [0, 1]."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
+import torch.nn.functional as F
 from PIL import Image, ImageOps
 from torch import Tensor
 
@@ -32,3 +35,18 @@ def from_square(pixels: Tensor, like: Image.Image) -> Image.Image:
     width, height = fit(like.size, side)
     left, top = round((side - width) / 2), round((side - height) / 2)
     return to_image(pixels[:, top : top + height, left : left + width])
+
+
+def resized(maps: Tensor, shape: Sequence[int]) -> Tensor:
+    """Maps [B, C, H, W] at another height and width."""
+    return F.interpolate(maps, tuple(shape), mode="bilinear", antialias=shape[-1] < maps.shape[-1])
+
+
+def blurred(maps: Tensor, sigma: float) -> Tensor:
+    """Maps [B, C, H, W] under a Gaussian blur. At the edges it averages only what is inside."""
+
+    def along(count: int) -> Tensor:
+        places = torch.arange(count, device=maps.device) / sigma
+        return (-0.5 * (places[:, None] - places).square()).clamp(min=-30).softmax(1)
+
+    return along(maps.shape[-2]) @ maps @ along(maps.shape[-1]).T

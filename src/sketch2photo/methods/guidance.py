@@ -29,7 +29,6 @@ class Critic(Generic[Scene]):
     targets: Tensor  # [B, E]
     sample: Callable[[Scene, float], tuple[Tensor, ...]]  # K views of each picture [B * K, ...], and other inputs
     scale: Callable[[Tensor], Tensor]  # of each view's gradient
-    weights: Tensor | float = 1.0  # how much it counts for each picture [B]
     chunk: int = 256  # the most views at once; halved whenever memory runs out
 
     def gradient(self, views: Tensor, *others: Tensor) -> Tensor:
@@ -59,8 +58,7 @@ def optimise(canvas: Canvas[Scene], critics: Sequence[Critic[Scene]], steps: int
             for critic in critics:
                 views, *others = critic.sample(scene, step / steps)
                 # A surrogate loss with the critic's gradient, so that one backward pass serves every critic.
-                surrogate = (views * critic.gradient(views, *others)).reshape(len(critic.targets), -1).sum(1)
-                loss = loss + (critic.weights * surrogate).sum()
+                loss = loss + (views * critic.gradient(views, *others)).sum()
             loss.backward()
         canvas.update(step / steps)
         yield step + 1

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from sketch2photo import imagenet
 from sketch2photo.clip.style_folders import style_sha256
-from sketch2photo.errors import UsageError
 from sketch2photo.method_specs import FALLBACK, FOLDER_OPTIONS, PREFERRED, MethodSpec
 from sketch2photo.options import Options
 from sketch2photo.output.result import Record, describe
@@ -66,11 +65,4 @@ def _suits(spec: MethodSpec, options: Options, class_names: Collection[str | Non
     """Whether `auto` may choose this method, once its weights are installed."""
     if options.refused_by(spec) or (options.size and options.size not in spec.sizes) or (spec.wants_gpu and not gpu):
         return False
-    return not spec.imagenet_only or all(map(_means_an_imagenet_class, class_names))
-
-
-def _means_an_imagenet_class(name: str | None) -> bool:
-    try:
-        return bool(name and imagenet.resolve(name) and not imagenet.is_false_friend(name))
-    except UsageError:
-        return False
+    return not spec.imagenet_only or all(name and imagenet.usual_meaning(name) for name in class_names)

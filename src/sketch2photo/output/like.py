@@ -7,7 +7,7 @@ from typing import Any
 from sketch2photo.errors import SketchError, UsageError
 from sketch2photo.method_specs import FOLDER_OPTIONS, MASKSKETCH_OPTIONS
 from sketch2photo.options import Options, given_options
-from sketch2photo.output.result import FORMAT, Record, Result, read_record
+from sketch2photo.output.result import FORMAT, Record, Result, read_record, upgraded
 
 Like = str | os.PathLike[str] | Result
 
@@ -32,10 +32,16 @@ def folder_options_like(like: Like | None, /, *, own_classes: bool, **changes: A
     return _options(like, ({"seed": run["seed"]} if "seed" in run else {}) | changes)
 
 
+def has_earlier_recipe(like: Like) -> bool:
+    """Whether the result's method has changed since, so that its settings now give another picture."""
+    record = _record(like)
+    return upgraded(record) != record
+
+
 def _options(like: Like | None, changes: dict[str, Any]) -> Options:
     if like is None:
         return Options(**changes)
-    record = _record(like)
+    record = upgraded(_record(like))
     # A change also drops what was only there because of the old value.
     outdated = {"preset": ["steps"], "style": ["style_from"], "style_from": ["style"]}
     if changes.get("method", record["method"]) != record["method"]:

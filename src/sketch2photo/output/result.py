@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from sketch2photo._version import __version__
 from sketch2photo.errors import UsageError
-from sketch2photo.method_specs import FOLDER_OPTIONS
+from sketch2photo.method_specs import FOLDER_OPTIONS, METHODS
 from sketch2photo.options import Options
 from sketch2photo.runtime.files import open_regular, write_file, write_stream
 
@@ -58,12 +58,31 @@ def describe(options: Options) -> Record:
     """The options that are set, as JSON holds them. Paths stay out, so that sharing a picture reveals none."""
     fields = {name: value for name, value in asdict(options).items() if name not in FOLDER_OPTIONS}
     fields["crop"] = options.crop or None  # left out when off, so that results from 0.1.0 have the same settings
+    if options.method != "auto" and options.spec.recipe > 1:
+        fields["recipe"] = options.spec.recipe
     return json.loads(json.dumps({name: value for name, value in fields.items() if value is not None}))
 
 
 def is_result_of(record: Record | None, settings: Record) -> bool:
     """Whether a stored record was made with these settings, by whichever version."""
-    return record is not None and settings_of(record) == settings_of(settings)
+    if record is None:
+        return False
+    stored, wanted = settings_of(record), settings_of(settings)
+    if isinstance(stored.get("sheet_of"), dict) and "sheet_of" in wanted:
+        return is_result_of(stored["sheet_of"], wanted["sheet_of"])
+    # An earlier recipe's steps may have been its preset's, or the same number given with --steps.
+    return wanted in (stored, today := upgraded(stored), today | {"steps": stored.get("steps")})
+
+
+def upgraded(record: Record) -> Record:
+    """What the command that made this record stores today. It differs only if the method's recipe has changed."""
+    spec, recipe, steps = METHODS.get(str(record.get("method"))), record.get("recipe", 1), record.get("steps")
+    if spec is None or recipe not in range(1, spec.recipe):
+        return record
+    for preset, count in spec.earlier_steps[int(recipe) - 1].items():
+        if (preset, count) == (record.get("preset"), record.get("steps")):
+            steps = spec.steps[preset]
+    return record | {"recipe": spec.recipe, "steps": steps}
 
 
 def settings_of(record: Record) -> Record:

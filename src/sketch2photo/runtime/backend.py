@@ -53,6 +53,8 @@ class Backend:
         if self.device.type == "cuda":
             with self._selected():
                 return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+        if cpu_default == "bf16":
+            return "bf16" if self.device.type == "cpu" and _has_bf16_instructions() else "fp32"
         return cpu_default if self.packs else "fp32"
 
     def tuned(self, model: M, precision: Numerics) -> M:
@@ -89,6 +91,11 @@ class Backend:
     def _selected(self) -> AbstractContextManager[Any]:
         """torch puts some questions, and its CUDA graphs, to the current GPU."""
         return torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
+
+
+def _has_bf16_instructions() -> bool:
+    """Emulated, bfloat16 is slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager

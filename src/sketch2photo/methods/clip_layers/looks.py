@@ -1,50 +1,52 @@
-"""What sets one seed's picture apart from the next one's: the tints that the canvas starts with.
+"""What sets one seed's photo apart from the next one's: the looks that its subject and its backdrop are given."""
 
-The critics keep a tint where the class allows it, and paint over it elsewhere. The subject's and the backdrop's tints
-cycle with coprime lengths, so that every pairing comes up.
-"""
-
-import re
 from typing import NamedTuple
 
-from PIL import ImageColor
+import torch
+import torch.nn.functional as F
+from torch import Tensor
 
-Tint = tuple[float, float, float]  # added to RGB logits
+from sketch2photo.models.looks import Looks
 
-NONE, WHITE, BLACK = (0.0, 0.0, 0.0), (1.1, 1.1, 1.1), (-1.0, -1.0, -1.0)
-RED, OCHRE, BROWN = (1.0, -1.0, -1.2), (1.0, 0.4, -1.2), (0.2, -0.5, -1.1)
-PAINTS = (NONE, RED, WHITE, OCHRE, BLACK, BROWN)
-SHADES = (NONE, BLACK, WHITE)  # for everything else, since a red shark bleeds
-
-# No backdrop is warm: it would blend with fur, and the subject would spread over it.
-LIGHT, DARK, GRASS = (0.7, 0.7, 0.7), (-0.7, -0.7, -0.7), (-0.7, -0.1, -0.9)
-SKIES_AND_GROUNDS = ((NONE, NONE), (WHITE, NONE), (NONE, GRASS), (DARK, DARK), (NONE, LIGHT))
-
-COLOURS = {"red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "grey", "gray"}
+BY_SHAPE = 0.6  # how much a photo's likeness to the drawing counts, beside its fit to the name
+SUBJECT_SPREAD, BACKDROP_SPREAD = 0.06, 0.12  # how much worse than the best photo one may rank, and still be drawn
+CANDIDATES = 24
+OWN_TOKEN, OWN_COLOUR = 0.4, 0.6  # the drawn photo's share of the subject's look; the rest is typical of the class
+SUBJECT_STRIDE, BACKDROP_STRIDE = 0.618034, 0.414214  # irrational, so that neighbouring seeds draw far apart
 
 
 class Look(NamedTuple):
-    subject: Tint
-    sky: Tint
-    ground: Tint
+    subject: Tensor  # [C]
+    above: Tensor
+    below: Tensor
 
 
-def look_for(seed: int, class_name: str | None, *, man_made: bool, styled: bool) -> Look:
-    """The user's words outrank the seed: a style brings its own colours, and a blue car is blue."""
-    coats = PAINTS if man_made else SHADES
-    subject = NONE if styled else coats[seed % len(coats)]
-    sky, ground = (NONE, NONE) if styled else SKIES_AND_GROUNDS[seed % len(SKIES_AND_GROUNDS)]
-    words = _words(class_name or "")
-    if colours := [word for word in words if word in COLOURS]:
-        red, green, blue = (2.2 * (level / 255 - 0.5) for level in ImageColor.getrgb(colours[0])[:3])
-        # Any other colour may be a part's or the setting's, and is left to CLIP.
-        subject = (red, green, blue) if colours == words[:1] else NONE
-    return Look(subject, sky, ground)
+def choose_look(looks: Looks, text: Tensor, draft: Tensor, seed: int) -> Look:
+    """A look for the subject whose name has the content `text` [E], and which the draft gave the look `draft`."""
+    scores = _relevance(looks, text[None])[0] + BY_SHAPE * _likeness(looks.subjects, draft)
+    odds = (scores / SUBJECT_SPREAD).softmax(0)
+    typical, own = odds @ looks.subjects, looks.subjects[_drawn(odds, seed, SUBJECT_STRIDE)]
+    subject = torch.cat([typical.lerp(own, OWN_TOKEN)[:-4], typical.lerp(own, OWN_COLOUR)[-4:]])
+    backdrop = _drawn((scores / BACKDROP_SPREAD).softmax(0), seed, BACKDROP_STRIDE)
+    return Look(subject, looks.above[backdrop], looks.below[backdrop])
 
 
-def without_colours(class_name: str) -> str:
-    return " ".join(word for word in _words(class_name) if word not in COLOURS)
+def fit_to_draft(looks: Looks, texts: Tensor, draft: Tensor) -> Tensor:
+    """For names with the contents `texts` [K, E], how like the look `draft` their photos typically are [K]."""
+    return _likeness((_relevance(looks, texts) / SUBJECT_SPREAD).softmax(1) @ looks.subjects, draft)
 
 
-def _words(class_name: str) -> list[str]:
-    return [word for word in re.findall(r"[^\W_]+", class_name.casefold()) if word not in ("a", "an", "the")]
+def _relevance(looks: Looks, texts: Tensor) -> Tensor:
+    """[K, N]: how well each photo's label and picture fit each text."""
+    return (texts @ looks.names.T)[:, looks.labels] + texts @ looks.contents.T
+
+
+def _likeness(subjects: Tensor, draft: Tensor) -> Tensor:
+    return F.cosine_similarity(subjects[:, :-4], draft[:-4], dim=1)
+
+
+def _drawn(odds: Tensor, seed: int, stride: float) -> int:
+    likeliest = odds.topk(min(CANDIDATES, len(odds)))
+    shares = likeliest.values.cumsum(0) / likeliest.values.sum()
+    turn = seed % 2**32 * stride % 1  # a float would lose the last digits of a larger seed
+    return int(likeliest.indices[(shares[:-1] < turn).sum()])

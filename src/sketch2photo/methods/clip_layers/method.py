@@ -1,83 +1,94 @@
-"""`clip-layers`: CLIP, and an ImageNet classifier where it knows the subject, paint the layers canvas."""
+"""`clip-layers`: plan the photo, let the critics underpaint it, and have the painter finish it."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
-import torch.nn.functional as F
+from PIL import Image
 from torch import Tensor
 
 from sketch2photo.clip.embedder import Embedder
-from sketch2photo.clip.styles import Styles, load_styles
+from sketch2photo.clip.styles import load_styles
+from sketch2photo.images.pixels import to_image
+from sketch2photo.images.sizes import fit
 from sketch2photo.job import Job, OnStep, Picture, Step
-from sketch2photo.methods.clip_layers.canvas import LayersCanvas
-from sketch2photo.methods.clip_layers.targets import Targets
-from sketch2photo.methods.clip_layers.views import ViewSampler
-from sketch2photo.methods.guidance import Critic, optimise
+from sketch2photo.methods.clip_layers.critics import Networks, make_critics
+from sketch2photo.methods.clip_layers.layout import Layout, lay_out
+from sketch2photo.methods.clip_layers.painting import Painting
+from sketch2photo.methods.clip_layers.planning import make_draft, plan_subject
+from sketch2photo.methods.clip_layers.targets import Target, Targets
+from sketch2photo.methods.clip_layers.underpainting import Underpainting, underpainting_side
+from sketch2photo.methods.guidance import optimise
 from sketch2photo.methods.request import Request
-from sketch2photo.models.clip import ImageTower
-from sketch2photo.models.resnet import ResNet
 from sketch2photo.options import Options
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.runtime.rng import BatchRng
-from sketch2photo.weights.loaders import load_resnet
+from sketch2photo.weights.loaders import load_dinov2, load_resnet
+from sketch2photo.weights.trained import Trained, load_trained
 
-CLIP_VIEWS, CLASSIFIER_VIEWS = 3, 2
+FINISHING_STEPS = 3  # the painter's, of all the steps; but at most a quarter of them
 
-# For the classifier, at fidelity 0, 0.5 and 1.
-STRESS = (0.0, 0.6, 0.6)  # the spread of the logarithm of a feature's weight
-BACKDROP_SHARE = (0.55, 0.4, 0.4)  # with a full say, it paints the subject's colours and parts there too
+Render = Callable[[], Tensor]  # the picture so far, RGB [1, 3, H, W]
 
 
 @dataclass(frozen=True)
 class Models:
-    device: torch.device
-    clip: Embedder
-    image_tower: ImageTower  # CLIP's again, tuned for the loop
-    resnet: ResNet
-    styles: Styles
+    targets: Targets
+    networks: Networks
+    trained: Trained
 
 
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
-    backend = cache.backend
-    clip = cache.get(Embedder, backend.device)
-    styles = load_styles(cache, clip, request.options, request.folder_hashes)
-    targets = Targets(clip, styles, request.options)
+    backend, options = cache.backend, request.options
+    clip, trained = cache.get(Embedder, backend.device), cache.get(load_trained, backend.device)
+    targets = Targets(clip, trained.looks, load_styles(cache, clip, options, request.folder_hashes), options)
     for name in class_names:
         targets.check_text(name)
-    image_tower = cache.tuned(clip.image_tower, backend.precision_for("int8"))
-    resnet = cache.tuned(cache.get(load_resnet))
-    return Models(backend.device, clip, backend.compiled(image_tower), backend.compiled(resnet), styles)
+    numerics = backend.precision_for("bf16")
+    networks = Networks(
+        backend.compiled(cache.tuned(cache.get(load_dinov2), numerics)),
+        backend.compiled(cache.tuned(clip.image_tower, backend.precision_for("int8"))),
+        backend.compiled(cache.tuned(cache.get(load_resnet), numerics)),
+    )
+    return Models(targets, networks, replace(trained, painter=cache.tuned(trained.painter, numerics)))
 
 
+@torch.no_grad()
 def generate(models: Models, jobs: Sequence[Job], options: Options, on_step: OnStep) -> list[Picture]:
-    device, seeds, steps = models.device, [job.seed for job in jobs], options.step_count
-    targets = list(map(Targets(models.clip, models.styles, options).for_job, jobs))
-    canvas = LayersCanvas([job.sketch for job in jobs], [target.look for target in targets], options, device)
-    closest = min(0.35, 128 / canvas.finest)  # near enough to see the finest level's pixels
+    """One job after another, so that a picture is the same alone as among others."""
+    steps = options.step_count
+    finished: list[Picture] = []
 
-    sampler = ViewSampler(BatchRng(seeds, "clip", device), CLIP_VIEWS, closest, wide_first=True)
-    embeddings = torch.stack([target.embedding for target in targets]).to(device)
-    critics = [Critic(models.image_tower, embeddings, sampler.patches, partial(_equalised, CLIP_VIEWS))]
-    if any(target.class_weight for target in targets):
-        sampler = ViewSampler(BatchRng(seeds, "classifier", device), CLASSIFIER_VIEWS, closest, wide_first=False)
-        classes = models.resnet.class_weights[[target.class_index for target in targets]].float()
-        # Each seed stresses other features of the class, so that variants differ.
-        classes = (
-            classes
-            * (options.by_fidelity(*STRESS) * BatchRng(seeds, "features", device).normal(classes.shape[1])).exp()
-        )
-        weights = torch.tensor([target.class_weight for target in targets], device=device)
-        sample = partial(sampler.whole, backdrop_share=options.by_fidelity(*BACKDROP_SHARE))
-        critics.append(Critic(models.resnet, classes, sample, partial(_equalised, CLASSIFIER_VIEWS), weights))
+    def previews(render: Render) -> list[Image.Image]:
+        size = fit(jobs[len(finished)].sketch.size, options.longer_side)
+        current = to_image(render()[0]).resize(size, Image.Resampling.LANCZOS)
+        return [*(done.image for done in finished), current, *(job.sketch for job in jobs[len(finished) + 1 :])]
 
-    for done in optimise(canvas, critics, steps):
-        on_step(Step(done, steps, canvas.pictures))
-    return [Picture(image, target.guess) for image, target in zip(canvas.pictures(), targets, strict=True)]
+    for number, job in enumerate(jobs):
+        target, layout = _plan(models, job, options)
+        for done, render in enumerate(_paint(models, target, layout, job.seed, options), 1):
+            on_step(Step(number * steps + done, len(jobs) * steps, partial(previews, render)))
+        finished.append(Picture(previews(render)[number], target.guess))
+    return finished
 
 
-def _equalised(views: int, gradients: Tensor) -> Tensor:
-    """Every view of every critic gets an equal say, judged without the finest ripples, which the canvas drops."""
-    sizes = F.avg_pool2d(gradients.flatten(1, -3), 2).flatten(1).norm(dim=1) * views**0.5 + 1e-30
-    return gradients / sizes.view(-1, *[1] * (gradients.ndim - 1))
+def _plan(models: Models, job: Job, options: Options) -> tuple[Target, Layout]:
+    draft = make_draft(job.sketch, models.networks.dinov2, models.trained)
+    target = models.targets.for_job(job, draft.look)
+    return target, lay_out(plan_subject(draft, target, job.seed, options, models.trained), job.sketch.size)
+
+
+def _paint(models: Models, target: Target, layout: Layout, seed: int, options: Options) -> Iterator[Render]:
+    """Yield after each step. The painter knows only photos, so a style is left to the critics."""
+    finishing = 0 if options.styled else min(FINISHING_STEPS, options.step_count // 4)
+    steps = options.step_count - finishing
+    rng = BatchRng([seed], "finishing", layout.tokens.device)
+    painting = Painting(models.trained, models.networks.dinov2, layout, rng)
+    first = painting.first_picture(underpainting_side(layout, options))
+    canvas = Underpainting(layout, first, options, steps, colourless=target.colourless)
+    for done in optimise(canvas, make_critics(models.networks, models.trained, layout, target, seed, options), steps):
+        yield partial(canvas.picture, done / steps)
+    if finishing:
+        for picture in painting.finish(canvas.picture(1), options.longer_side, finishing):
+            yield picture.detach

@@ -6,50 +6,46 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sketch2photo.methods.clip_layers.layout import Layout
+
 # Brightness, red against blue, and green against magenta, in about the proportions that photos vary in.
 TO_RGB = torch.tensor([[0.58, 0.58, 0.58], [0.42, 0, -0.42], [-0.12, 0.24, -0.12]])
 MOMENTUM, DECAY = 0.7, 0.1
 
-Gains = Mapping[int, tuple[float, float]]  # a level's side -> how strongly it shows in brightness and in colour
+Gains = Mapping[int, tuple[float, float]]  # a level's cells across the subject -> its strength in brightness and colour
 
 
 class Pyramid:
-    def __init__(self, gains: Gains, batch: int, device: torch.device) -> None:
-        self._levels, self._mixes = {}, {}
-        for side, (brightness, colour) in gains.items():
-            mix = TO_RGB * torch.tensor([[brightness], [colour], [colour]])
-            self._mixes[side] = (mix.T if colour else mix[:1, :1]).to(device)
-            self._levels[side] = torch.zeros(batch, 3 if colour else 1, side, side, device=device, requires_grad=True)
-        self._momenta = {side: torch.zeros_like(level) for side, level in self._levels.items()}
-        self._attention = {side: torch.ones(batch, 1, 8, 8, device=device) for side in gains if side >= 8}
+    def __init__(self, gains: Gains, layout: Layout, region: Tensor, stretch: float = 1) -> None:
+        """Over the whole picture, of which `region` [1, 1, H, W] shows. Levels finer than its pixels are left out.
 
-    def collapse(self, finest: int) -> Tensor:
-        """The sum [B, 3, S, S] of the levels up to that side, at that side. With no colour, it has one channel."""
-        image = None
-        for side, level in self._levels.items():
-            if side <= finest:
-                mix = self._mixes[side]
-                shown = (
-                    level * mix if len(mix) == 1 else (mix.expand(len(level), 3, 3) @ level.flatten(2)).view_as(level)
-                )
-                image = shown if image is None else F.interpolate(image, side, mode="bilinear") + shown
-        assert image is not None
-        return image if image.shape[-1] == finest else F.interpolate(image, finest, mode="bilinear")
+        Cells are `stretch` times as wide as they are high.
+        """
+        self._shape, self._area = region.shape[2:], region.mean() + 1e-3
+        self._levels, self._mixes = [], []
+        for cells, (brightness, colour) in gains.items():
+            if cells / layout.share <= 1.5 * max(self._shape):
+                rows, columns = layout.shape(min(cells / layout.share, max(self._shape)))
+                shape = rows, max(1, round(columns / stretch))
+                mix = TO_RGB * torch.tensor([[brightness], [colour], [colour]])
+                self._mixes.append((mix.T if colour else mix[:1, :1]).to(region.device))
+                self._levels.append(region.new_zeros(1, 3 if colour else 1, *shape, requires_grad=True))
+        self._momenta = [torch.zeros_like(level) for level in self._levels]
+
+    def collapse(self) -> Tensor:
+        """The sum [1, 3, H, W] of the levels. With no colour, it has one channel."""
+        image = self._levels[0].new_zeros(1, 1, 1, 1)
+        for level, mix in zip(self._levels, self._mixes, strict=True):
+            shown = (mix @ level.flatten(2)).view_as(level)
+            image = F.interpolate(image, level.shape[2:], mode="bilinear") + shown
+        return image if image.shape[2:] == self._shape else F.interpolate(image, self._shape, mode="bilinear")
 
     @torch.no_grad()
-    def step(self, rate: float, *, evenly: bool = False) -> None:
-        """Move each level by the same amount, which keeps edges sharper than Adam does.
-
-        `evenly` does the same for each region of a level, however rarely the views have shown it.
-        """
-        for side, level in self._levels.items():
-            if level.grad is None:
-                continue
-            squares = level.grad.square().mean(1, keepdim=True)
-            power = squares.mean((2, 3), keepdim=True) + 1e-30
-            if evenly and side in self._attention:
-                attention = self._attention[side].lerp_(F.avg_pool2d(squares, side // 8) / power, 0.2)
-                power = power * F.interpolate(attention + 0.03, side, mode="bilinear")
-            momentum = self._momenta[side].lerp_(level.grad.mul_(power.rsqrt()).clamp_(-3, 3), 1 - MOMENTUM)
+    def step(self, rate: float) -> None:
+        """Move each level by the same amount, which keeps edges sharper than Adam does."""
+        for level, momentum in zip(self._levels, self._momenta, strict=True):
+            assert level.grad is not None
+            scale = (level.grad.square().mean() / self._area + 1e-30).rsqrt()
+            momentum.lerp_(level.grad.mul_(scale).clamp_(-3, 3), 1 - MOMENTUM)
             level.mul_(1 - rate * DECAY).sub_(momentum, alpha=rate)
             level.grad = None

@@ -1,0 +1,74 @@
+"""The painter's two jobs: a first picture from the plan's flat colours, and a finished one from the underpainting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sketch2photo.images.pixels import resized
+from sketch2photo.methods.clip_layers.layout import Layout
+from sketch2photo.methods.clip_layers.plan_critic import plan_gradient
+from sketch2photo.methods.clip_layers.planning import GRID
+from sketch2photo.models.dinov2 import Dinov2
+from sketch2photo.models.painter import STRIDE, Condition, remember
+from sketch2photo.runtime.rng import BatchRng
+from sketch2photo.weights.trained import Trained
+
+SMALLEST_CELL, LARGEST_CELL = 12, 35  # the pixels to a token that the painter was trained on
+PATCH_SIDES = (21, 17, 19)  # the pixels to one of the critic's patches, step by step
+TILE = 640  # the critic sees a larger picture in pieces, as attention grows with the square of the area
+ENLARGING_STEPS = 2
+
+
+@dataclass(frozen=True)
+class Painting:
+    trained: Trained
+    dinov2: Dinov2
+    layout: Layout
+    rng: BatchRng
+
+    def first_picture(self, longer: float) -> Tensor:
+        """RGB [1, 3, H, W] with that longer side, in one pass."""
+        shape = self.layout.shape(longer, STRIDE)
+        subject, backdrop = resized(self.layout.colours, shape).chunk(2, 1)
+        flat = torch.lerp(backdrop, subject, resized(self.layout.matte, shape))
+        return self.trained.painter(flat, flat.new_zeros(1, 6, *shape), flat.new_zeros(1), self._condition(flat))
+
+    def finish(self, underpainting: Tensor, longer: int, steps: int) -> Iterator[Tensor]:
+        """Yield the picture after each step. The last also enlarges it, if it is to be finer than the painter knows."""
+        size = max(min(longer, LARGEST_CELL * GRID / self.layout.share), *underpainting.shape[2:])
+        for step, picture in enumerate(self._painted(underpainting, size, steps), 1):
+            while step == steps and size < longer:
+                size = min(2 * size, longer)
+                *_, picture = self._painted(picture, size, ENLARGING_STEPS)
+            yield picture
+
+    def _painted(self, base: Tensor, longer: float, steps: int) -> Iterator[Tensor]:
+        picture = F.interpolate(base, self.layout.shape(longer, STRIDE), mode="bicubic")
+        condition, gradients = self._condition(picture), picture.new_zeros(1, 6, *picture.shape[2:])
+        for step in range(steps):
+            gradients = remember(gradients, self._gradient(picture, PATCH_SIDES[step % len(PATCH_SIDES)]))
+            picture = self.trained.painter(picture, gradients, picture.new_full([1], step + 1), condition)
+            yield (picture := picture.clamp(-0.1, 1.1))
+
+    def _condition(self, base: Tensor) -> Condition:
+        layout, (height, width) = self.layout, base.shape[2:]
+        cell = base.new_full([1], max(height, width) * layout.share / GRID).clamp(SMALLEST_CELL, LARGEST_CELL)
+        matte, drawing = (resized(maps, (height, width)) for maps in (layout.matte, layout.drawing))
+        tokens = resized(layout.tokens, (height // STRIDE, width // STRIDE))
+        return self.trained.painter.condition(base, matte, drawing, tokens, cell)
+
+    def _gradient(self, picture: Tensor, patch: int) -> Tensor:
+        rows, columns = (-(-side // TILE) for side in picture.shape[2:])
+        grid = (max(1, round(picture.shape[2] / rows / patch)), max(1, round(picture.shape[3] / columns / patch)))
+        plan = self.trained.raw(resized(self.layout.tokens, (rows * grid[0], columns * grid[1])))
+
+        def tiles(maps: Tensor) -> list[Tensor]:
+            return [tile for band in maps.tensor_split(rows, 2) for tile in band.tensor_split(columns, 3)]
+
+        gradient = torch.empty_like(picture)
+        for place, tile, tokens in zip(tiles(gradient), tiles(picture), tiles(plan), strict=True):
+            place.copy_(plan_gradient(self.dinov2, tile, tokens, grid, self.rng.uniform(3)))
+        return gradient

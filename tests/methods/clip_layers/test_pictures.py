@@ -8,6 +8,7 @@ import pytest
 import tiny
 import torch
 from PIL import Image, ImageDraw, ImageOps
+from scipy import ndimage
 
 import sketch2photo
 from sketch2photo import Translator
@@ -84,6 +85,13 @@ def test_a_style_folder_moves_the_picture_towards_its_images(translator, embedde
     assert warm > cold + 0.02
     warm, cold = (pixels(result).mean((0, 1)) @ (1, 0, -1) for result in pictures)
     assert warm > cold + 20
+
+
+def test_the_painters_grid_leaves_no_dots(translator):
+    result = translator.translate(tiny.EXAMPLES / "songbird.png", class_name="songbird", steps=8, size=384)
+    grey = pixels(result).mean(2)[:256, :256]
+    spikes = np.abs(grey - ndimage.median_filter(grey, 3)).reshape(32, 8, 32, 8).mean((0, 2))
+    assert spikes.max() < 3 * np.median(spikes)
 
 
 def test_a_pencil_style_has_no_tint(translator):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import torch
 import torch.nn.functional as F
@@ -19,7 +20,7 @@ from sketch2photo.weights.trained import Trained
 SMALLEST_CELL, LARGEST_CELL = 12, 35  # the pixels to a token that the painter was trained on
 PATCH_SIDES = (21, 17, 19)  # the pixels to one of the critic's patches, step by step
 TILE = 640  # the critic sees a larger picture in pieces, as attention grows with the square of the area
-ENLARGING_SHARE = 0.45  # of the painter's change; in full, it would sharpen its own sharpening into dots
+ENLARGING_SHARE = 0.45  # of the painter's change; in full, it would sharpen its own sharpening
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Painting:
         shape = self.layout.shape(longer, STRIDE)
         subject, backdrop = resized(self.layout.colours, shape).chunk(2, 1)
         flat = torch.lerp(backdrop, subject, resized(self.layout.matte, shape))
-        return self.trained.painter(flat, flat.new_zeros(1, 6, *shape), flat.new_zeros(1), self._condition(flat))
+        return self._step(flat, flat.new_zeros(1, 6, *shape), 0, self._condition(flat))
 
     def finish(self, underpainting: Tensor, longer: int, steps: int) -> Iterator[Tensor]:
         """Yield the picture after each step. The last also enlarges it, if it is to be finer than the painter knows."""
@@ -53,8 +54,11 @@ class Painting:
         condition, gradients = self._condition(picture), picture.new_zeros(1, 6, *picture.shape[2:])
         for step in range(steps):
             gradients = remember(gradients, self._gradient(picture, PATCH_SIDES[step % len(PATCH_SIDES)]))
-            picture = self.trained.painter(picture, gradients, picture.new_full([1], step + 1), condition)
-            yield (picture := picture.clamp(-0.1, 1.1))
+            yield (picture := self._step(picture, gradients, step + 1, condition))
+
+    def _step(self, picture: Tensor, gradients: Tensor, step: int, condition: Condition) -> Tensor:
+        painted = self.trained.painter(picture, gradients, picture.new_full([1], step), condition)
+        return (picture + _despiked(painted - picture)).clamp(-0.1, 1.1)
 
     def _condition(self, base: Tensor) -> Condition:
         layout, (height, width) = self.layout, base.shape[2:]
@@ -75,3 +79,10 @@ class Painting:
         for place, tile, tokens in zip(tiles(gradient), tiles(picture), tiles(plan), strict=True):
             place.copy_(plan_gradient(self.dinov2, tile, tokens, grid, self.rng.uniform(3)))
         return gradient
+
+
+def _despiked(change: Tensor) -> Tensor:
+    """No pixel beyond all eight of its neighbours. Asked for texture, the painter sets lone dots on a grid."""
+    padded, (height, width) = F.pad(change, (1, 1, 1, 1), "reflect"), change.shape[2:]
+    around = [padded[..., y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
+    return change.clamp(reduce(torch.minimum, around), reduce(torch.maximum, around))

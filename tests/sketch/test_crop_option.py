@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from sketch2photo import Options
 from sketch2photo.output.like import options_like
-from sketch2photo.output.result import describe, read_record
+from sketch2photo.output.result import describe, read_record, upgraded
 from sketch2photo.sketch.jobs import read_job
 
 SMALL = ImageOps.expand(house(size=(160, 120)), 400, "white")
@@ -22,5 +22,5 @@ def test_prepare_suggests_crop_and_takes_it(cli, tmp_path):
 
 def test_crop_is_stored_only_when_set_so_that_earlier_results_stay_finished():
     stored = Path(__file__).parents[1] / "stored" / "format1.png"
-    assert describe(options_like(stored)).items() <= read_record(stored).items()
+    assert describe(options_like(stored)).items() <= upgraded(read_record(stored)).items()
     assert describe(options_like(stored, crop=True))["crop"] is True

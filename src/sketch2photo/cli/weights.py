@@ -1,5 +1,6 @@
 """`weights list | download | import | verify`."""
 
+from collections import ChainMap
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +9,11 @@ import typer
 from sketch2photo.cli.terminal import complain, note, show_path
 from sketch2photo.errors import WeightsError
 from sketch2photo.evaluation.catalogue import JUDGES
-from sketch2photo.weights.catalogue import CATALOGUE, Converted, find, find_converted, weights_folder
+from sketch2photo.weights.catalogue import CATALOGUE, Converted, OnHub, find, find_converted, weights_folder
 
 app = typer.Typer(help="Get and check the models' weights.")
 
-KNOWN = CATALOGUE | JUDGES
+KNOWN = ChainMap[str, Converted | OnHub]({**JUDGES}, CATALOGUE)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help=", ".join(KNOWN))]
 

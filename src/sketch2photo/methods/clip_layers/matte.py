@@ -16,7 +16,7 @@ OPEN_SHARE = 0.1  # of the matte that a piece outside the strokes must hold, to 
 # but a region that only a thin band parts from the outside, as in a handle, needs the planner to be sure of it.
 GAP, BANDED_GAP = 0.2, 0.9
 BAND = (10, 56)  # the widths of such a band
-EXPOSED = 0.55  # a region with this much of its edge one stroke from the outside is a part, such as a branch
+EXPOSED = 0.42  # a region with this much of its edge one stroke from the outside is a part: a branch, a handle
 SMALLEST_GAP = 0.008  # of the subject's area; anything smaller is a spot or an eye
 
 

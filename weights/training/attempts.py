@@ -13,14 +13,12 @@ from sketch2photo.models.planner import Plan
 from weights.training.backbone import GRID
 from weights.training.dataset import colour_layers, photo_of, standardised, thumbnails
 
-Random = np.random.Generator
-
 WINDOW = 192  # pixels of the photo that an attempt paints
 LARGEST = 560  # the whole photo's side, at most
 GRAIN = ((1, 0.6), (2, 0.9), (4, 0.45))  # each size of grain, and its greatest strength
 
 
-def from_flat(pair: State, planned: Plan, rng: Random) -> State:
+def from_flat(pair: State, planned: Plan, rng: np.random.Generator) -> State:
     """For a first picture: the planner's colours, and tokens close to the planner's."""
     maps, box = _window(pair, planned, rng.uniform(0.3, 0.9), rng.uniform(WINDOW, 288), rng)
     small, mask = thumbnails(pair)
@@ -29,7 +27,7 @@ def from_flat(pair: State, planned: Plan, rng: Random) -> State:
     return maps | {"base": torch.lerp(backdrop, subject, maps["matte"])}
 
 
-def from_underpainting(pair: State, planned: Plan, grain: Tensor, rng: Random) -> State:
+def from_underpainting(pair: State, planned: Plan, grain: Tensor, rng: np.random.Generator) -> State:
     """For the last steps: the photo made soft, harsh and grainy. `grain` [1, 3, H, W] is another picture's gradient."""
     largest = np.clip(1.1 * photo_of(pair).width, WINDOW, LARGEST)
     side = rng.uniform(max(WINDOW, 0.75 * largest), largest)
@@ -58,7 +56,9 @@ def from_underpainting(pair: State, planned: Plan, grain: Tensor, rng: Random) -
     return maps | {"base": torch.lerp(faulty, backdrop, clean_share * (1 - matte))}
 
 
-def _window(pair: State, planned: Plan, vagueness: float, side: float, rng: Random) -> tuple[State, np.ndarray]:
+def _window(
+    pair: State, planned: Plan, vagueness: float, side: float, rng: np.random.Generator
+) -> tuple[State, np.ndarray]:
     """A window of the photo at `side` pixels, with the painter's conditions, and its box as fractions."""
     span, image = WINDOW / side, photo_of(pair)
     corner = rng.beta(2, 2, 2) * (1 - span)

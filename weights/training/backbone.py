@@ -10,6 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from sketch2photo.models.dinov2 import PATCH, Dinov2
+from sketch2photo.models.planner import CELL, GRID
 from sketch2photo.runtime.backend import Backend
 from sketch2photo.runtime.devices import choose_device
 from sketch2photo.weights.loaders import load_dinov2
@@ -17,8 +18,7 @@ from sketch2photo.weights.loaders import load_dinov2
 DEVICE = choose_device("auto")
 FAST_BF16 = Backend(DEVICE).precision_for("bf16") == "bf16"
 DTYPE = torch.bfloat16 if FAST_BF16 else torch.float32
-GRID = 16  # tokens a side
-SIDE = 16 * GRID  # pixels a side, of photos, masks and drawings alike
+SIDE = CELL * GRID  # pixels a side, of photos, masks and drawings alike
 
 
 @cache

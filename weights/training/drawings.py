@@ -6,13 +6,12 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from weights.training.backbone import SIDE
 
-Random = np.random.Generator
 OVERSAMPLING = 3  # strokes are drawn this much larger, so that their widths need not be whole pixels
 PENS = np.array([(0.1, 0.2, 0.7), (0.7, 0.1, 0.1), (0.35, 0.2, 0.1), (0.1, 0.45, 0.2)], np.float32)
 
 
 def draw(
-    photo: np.ndarray, mask: np.ndarray, change: np.ndarray, rng: Random, *, scene: bool
+    photo: np.ndarray, mask: np.ndarray, change: np.ndarray, rng: np.random.Generator, *, scene: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """An RGB drawing of a photo's subject, or of the whole `scene`, and the mask of the subject as it was drawn.
 
@@ -49,7 +48,9 @@ def _outlines(inside: np.ndarray) -> list[np.ndarray]:
     return [contour[:, 0] - float(margin) for contour in contours if cv2.contourArea(contour) > 70]
 
 
-def _edges(photo: np.ndarray, within: np.ndarray, change: np.ndarray, looseness: float, rng: Random) -> list:
+def _edges(
+    photo: np.ndarray, within: np.ndarray, change: np.ndarray, looseness: float, rng: np.random.Generator
+) -> list:
     """The longest and strongest edges, as many as a drawer of this patience would trace."""
     if not within.any():
         return []
@@ -70,7 +71,7 @@ def _edges(photo: np.ndarray, within: np.ndarray, change: np.ndarray, looseness:
     return [_smoothed(chain, 1.5 + 2 * looseness) for chain, keep in zip(chains, kept, strict=True) if keep]
 
 
-def _spots(within: np.ndarray, rng: Random) -> list[np.ndarray]:
+def _spots(within: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """Now and then a few rings on the subject, so that not every closed shape is learned as a gap."""
     room = np.argwhere(cv2.erode(within.astype(np.uint8), np.ones((25, 25))))[:, ::-1]
     if not len(room) or rng.random() > 0.1:
@@ -80,7 +81,7 @@ def _spots(within: np.ndarray, rng: Random) -> list[np.ndarray]:
     return [centre + ring * rng.uniform(4, 12, 2) for centre in rng.choice(room, rng.integers(1, 7))]
 
 
-def _broken(line: np.ndarray, looseness: float, rng: Random) -> list[np.ndarray]:
+def _broken(line: np.ndarray, looseness: float, rng: np.random.Generator) -> list[np.ndarray]:
     """The pieces of an outline that get drawn: people leave small breaks, and often the underside."""
     drawn = np.ones(len(line), bool)
     for start in rng.integers(len(line), size=rng.poisson(len(line) / 250 * looseness)):
@@ -91,7 +92,7 @@ def _broken(line: np.ndarray, looseness: float, rng: Random) -> list[np.ndarray]
     return [piece for piece, kept in zip(np.split(line, cuts), np.split(drawn, cuts), strict=True) if kept[0]]
 
 
-def _pencil(photo: np.ndarray, mask: np.ndarray, rng: Random) -> np.ndarray:
+def _pencil(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     grey = photo.mean(2, dtype=np.float32) / 255 + 0.03
     detail = np.minimum(grey / _blurred(grey, rng.uniform(2, 9)), 1) ** rng.uniform(1, 3)
     tone = np.minimum(grey / np.quantile(grey, 0.8), 1) ** rng.uniform(0, 0.9)
@@ -99,7 +100,7 @@ def _pencil(photo: np.ndarray, mask: np.ndarray, rng: Random) -> np.ndarray:
     return (1 - np.clip(shade, 0, 1) * mask)[..., None]
 
 
-def _colouring(photo: np.ndarray, mask: np.ndarray, rng: Random) -> np.ndarray:
+def _colouring(photo: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A few flat, bright colours, over all of the subject or some of it, as paint or as crayon."""
     small = _blurred(cv2.resize(photo, (64, 64), interpolation=cv2.INTER_AREA), 1).astype(np.float32) / 255
     weights = cv2.resize(mask, (64, 64)).ravel().astype(float) + 1e-6
@@ -117,7 +118,7 @@ def _colouring(photo: np.ndarray, mask: np.ndarray, rng: Random) -> np.ndarray:
     return 1 + cover[..., None] * (palette[cv2.medianBlur(regions, 11)] - 1)
 
 
-def _noise(rng: Random, cells: int, channels: int) -> np.ndarray:
+def _noise(rng: np.random.Generator, cells: int, channels: int) -> np.ndarray:
     """Smooth fields [channels, 256, 256] of about unit size."""
     coarse = rng.standard_normal((channels, cells, cells), np.float32)
     return np.stack([cv2.resize(field, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC) for field in coarse])

@@ -13,7 +13,7 @@ from sketch2photo.methods.clip_layers.plan_critic import plan_gradient
 from sketch2photo.models.painter import STRIDE, Block, Painter, PainterConfig, remember
 from sketch2photo.models.parts import State
 from sketch2photo.models.planner import Plan
-from weights.training.attempts import WINDOW, Random, from_flat, from_underpainting
+from weights.training.attempts import WINDOW, from_flat, from_underpainting
 from weights.training.backbone import DEVICE, dinov2_network
 from weights.training.dataset import Pairs, photo_of
 from weights.training.fit import fit, zero
@@ -32,7 +32,7 @@ class Attempt:
 
 def train_painter(
     pairs: Pairs,
-    plan_of: Callable[[int, Random], Plan],
+    plan_of: Callable[[int, np.random.Generator], Plan],
     calibration: State,
     config: PainterConfig,
     steps: int,
@@ -47,7 +47,7 @@ def train_painter(
     mean, std = (calibration[name].view(-1, 1, 1).to(DEVICE) for name in ("token_mean", "token_std"))
     pool = [Attempt({"gradients": torch.randn(1, 6, WINDOW, WINDOW)}, range(0))] * POOL
 
-    def renewed(done: Attempt, rng: Random) -> Attempt:
+    def renewed(done: Attempt, rng: np.random.Generator) -> Attempt:
         index = rng.choice(len(odds), p=odds / odds.sum())
         if rng.random() < FIRST_PICTURES:
             maps, steps = from_flat(pairs[index], plan_of(index, rng), rng), range(1)
@@ -58,7 +58,7 @@ def train_painter(
         return Attempt({key: tensor.to(DEVICE) for key, tensor in maps.items()}, steps)
 
     @torch.autocast(DEVICE.type, enabled=False)
-    def advanced(slots: np.ndarray, batch: State, picture: Tensor, rng: Random) -> Tensor:
+    def advanced(slots: np.ndarray, batch: State, picture: Tensor, rng: np.random.Generator) -> Tensor:
         """Store the new pictures with the critic's verdict, which is both a loss now and the input to come."""
         grid, jitter = (int(rng.integers(9, 13)),) * 2, torch.rand(BATCH, 3, device=DEVICE)
         gradient = plan_gradient(dinov2_network(), picture, batch["tokens"] * std + mean, grid, jitter)
@@ -67,7 +67,7 @@ def train_painter(
             pool[slot] = Attempt(pool[slot].maps | {key: t[row, None] for key, t in news.items()}, pool[slot].steps[1:])
         return news["gradients"][:, :3]
 
-    def losses(rng: Random) -> dict[str, Tensor]:
+    def losses(rng: np.random.Generator) -> dict[str, Tensor]:
         slots = rng.choice(POOL, BATCH, replace=False)
         with torch.autocast(DEVICE.type, enabled=False):
             for slot in slots:

@@ -14,8 +14,6 @@ from weights.training.backbone import DEVICE, GRID
 from weights.training.dataset import Pairs, colour_layers, region_means, standardised, thumbnails
 from weights.training.fit import fit, zero
 
-Random = np.random.Generator
-
 BATCH, RATE = 20, 2e-3
 BACKDROP_WEIGHT = 0.2
 WINDOWS = ((16, 16), (16, 16), (16, 16), (12, 16), (16, 12), (14, 14))  # of tokens, so that other shapes are learned
@@ -39,7 +37,7 @@ def train_planner(
 
 
 @torch.no_grad()
-def plan_of(planner: Planner, pairs: Pairs, texts: dict[str, Tensor], index: int, rng: Random) -> Plan:
+def plan_of(planner: Planner, pairs: Pairs, texts: dict[str, Tensor], index: int, rng: np.random.Generator) -> Plan:
     """What the planner makes of one photo's drawing, given that photo's own looks."""
     example = _example(planner, pairs, index, texts, rng, withhold=False)
     return planner(*(example[key][None].to(planner.basis.device) for key in INPUTS))
@@ -57,7 +55,7 @@ def _basis(pairs: Pairs, components: int) -> Tensor:
 
 
 def _losses(
-    planner: Planner, pairs: Pairs, odds: np.ndarray, texts: dict[str, Tensor], rng: Random
+    planner: Planner, pairs: Pairs, odds: np.ndarray, texts: dict[str, Tensor], rng: np.random.Generator
 ) -> dict[str, Tensor]:
     window = WINDOWS[rng.integers(len(WINDOWS))]
     with torch.autocast(DEVICE.type, enabled=False):
@@ -87,7 +85,13 @@ def _losses(
 
 
 def _example(
-    planner: Planner, pairs: Pairs, index: int, texts: dict[str, Tensor], rng: Random, *, withhold: bool = True
+    planner: Planner,
+    pairs: Pairs,
+    index: int,
+    texts: dict[str, Tensor],
+    rng: np.random.Generator,
+    *,
+    withhold: bool = True,
 ) -> State:
     """Maps [C, H, W] over the photo. To `withhold` the name or the looks at times teaches doing without them."""
     pair, label, clean = pairs[index], pairs.labels[index], bool(pairs.quality[index])
@@ -131,7 +135,7 @@ def region_looks(planner: Planner, tokens: Tensor, photo: Tensor, regions: Tenso
     return planner.look(*(region_means(maps, regions).to(planner.basis) for maps in (tokens, photo))).cpu()
 
 
-def _cropped(example: State, window: tuple[int, int], rng: Random) -> State:
+def _cropped(example: State, window: tuple[int, int], rng: np.random.Generator) -> State:
     (rows, columns), (top, left) = window, (rng.integers(GRID - side + 1) for side in window)
 
     def crop(maps: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from sketch2photo.models.dinov2 import TOKEN_WIDTH
 
+GRID = 16  # tokens a side of a subject's square, in training and in use
 CELL = 16  # pixels of the drawing to a token
 TEXT_WIDTH = 512
 HEAD_WIDTH = 64

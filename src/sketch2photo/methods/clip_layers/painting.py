@@ -11,9 +11,9 @@ from torch import Tensor
 from sketch2photo.images.pixels import resized
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.methods.clip_layers.plan_critic import plan_gradient
-from sketch2photo.methods.clip_layers.planning import GRID
 from sketch2photo.models.dinov2 import Dinov2
 from sketch2photo.models.painter import STRIDE, Condition, remember
+from sketch2photo.models.planner import GRID
 from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights.trained import Trained
 

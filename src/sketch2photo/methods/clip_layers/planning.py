@@ -13,12 +13,11 @@ from sketch2photo.methods.clip_layers.looks import choose_look
 from sketch2photo.methods.clip_layers.matte import snapped
 from sketch2photo.methods.clip_layers.targets import Target
 from sketch2photo.models.dinov2 import PATCH, Dinov2
-from sketch2photo.models.planner import CELL, TEXT_WIDTH, Plan, lowness, recoloured
+from sketch2photo.models.planner import CELL, GRID, TEXT_WIDTH, Plan, lowness, recoloured
 from sketch2photo.options import Options
 from sketch2photo.sketch.framing import Square
 from sketch2photo.weights.trained import Trained
 
-GRID = 16  # tokens a side
 DETAIL = 2  # the drawing and the matte are kept this many times finer than the planner sees them
 GUIDANCE = (0.9, 0.5, 0.2)  # how much the name and the look are exaggerated, at fidelity 0, 0.5 and 1
 SHARPEN = 0.3  # a prediction is an average, in which the parts differ less than in any photo

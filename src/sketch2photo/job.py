@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class NamedObject:
+    """What one thing in the drawing is. Its place is in fractions of the sketch, from the top left."""
+
+    name: str
+    place: tuple[float, ...] = ()  # nothing, a point (x, y), or a box (x0, y0, x1, y1)
+
+
+@dataclass(frozen=True)
 class Job:
     """One picture to make. Its random draws depend on `seed` alone, never on the jobs beside it."""
 
@@ -21,6 +29,12 @@ class Job:
     sha256: str = ""  # of the sketch's file or, if it has none, of its pixels
     path: Path | None = None
     notes: tuple[str, ...] = ()  # on the reading of the sketch, for the user
+
+    objects: tuple[NamedObject, ...] = ()
+    setting: str | None = None
+    transparent: bool = False
+    background: Image.Image | None = None  # RGB; a colour is one pixel
+    reference: Image.Image | None = None  # RGB
 
     def variants(self, count: int) -> list[Job]:
         return [replace(self, seed=self.seed + offset) for offset in range(count)]
@@ -32,6 +46,7 @@ class Picture:
 
     image: Image.Image
     chosen_class: str | None = None  # set when the method had to pick or guess the class
+    matched: tuple[NamedObject, ...] = ()  # the box of each name that the method had to place, or to guess
 
 
 @dataclass(frozen=True)

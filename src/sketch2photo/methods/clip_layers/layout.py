@@ -10,7 +10,7 @@ from sketch2photo.images.pixels import resized
 from sketch2photo.images.sizes import fit
 from sketch2photo.methods.clip_layers.planning import SubjectPlan
 
-MOST_TOKENS, MOST_COLOURS, MOST_PIXELS = 48, 128, 1024  # a side, however small the subject is in the picture
+MOST_TOKENS, MOST_COLOURS, MOST_PIXELS = 48, 512, 1024  # a side, however small the subject is in the picture
 
 
 @dataclass(frozen=True)

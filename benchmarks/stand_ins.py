@@ -72,5 +72,5 @@ _STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 class _RandomModels(ModelCache):
-    def get(self, loader: Callable[..., Any], *arguments: Any) -> Any:
-        return super().get(_STAND_INS.get(loader, loader), *arguments)
+    def _load(self, loader: Callable[..., Any], *arguments: Any) -> Any:
+        return _STAND_INS.get(loader, loader)(*arguments)

@@ -76,7 +76,8 @@ def embedder(translator):
 
 @pytest.fixture
 def no_models(monkeypatch):
-    monkeypatch.setattr(ModelCache, "get", lambda *arguments: pytest.fail("a model was loaded"))
+    for loading in ("get", "get_tuned"):
+        monkeypatch.setattr(ModelCache, loading, lambda *arguments: pytest.fail("a model was loaded"))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Tuned networks and the cheaper precisions, against plain float32."""
 
+import weakref
+
 import pytest
 import tiny
 import torch
@@ -12,6 +14,8 @@ from sketch2photo.methods.clip_vqgan.views import paper_views
 from sketch2photo.models import resnet
 from sketch2photo.runtime import winograd
 from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.kernels import has_bfloat16
+from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.runtime.packed import PackedConv
 from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights import hub
@@ -22,7 +26,7 @@ CPU = torch.device("cpu")
 
 def tune(model, numerics):
     """Fails if nothing was packed, as the comparison would then be of a network with itself."""
-    if numerics == "bf16":
+    if numerics == "bf16" and not has_bfloat16():
         return Backend(CPU).tuned(model, numerics)
     if not Backend(CPU).packs:
         pytest.skip("needs an x86 CPU")
@@ -42,16 +46,49 @@ def test_a_tuned_network_keeps_its_values_and_gradients(precision, error):
     exact = nn.Sequential(nn.Linear(64, 256), nn.SiLU(), nn.Linear(256, 32, bias=False)).requires_grad_(False)
     tuned = tune(exact, precision)
     x = (torch.randn(3, 7, 64) * torch.logspace(-2, 1, 7)[:, None]).requires_grad_()  # tokens of very unequal sizes
-    outputs = exact(x), tuned(x.bfloat16() if precision == "bf16" else x).float()
+    outputs = exact(x), tuned(x).float()
     gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
     for expected, found in (outputs, gradients):
         assert (F.pairwise_distance(found, expected, eps=0) / expected.norm(dim=-1)).max() < error
 
 
-@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("int8", 0.03)])
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.01), ("int8", 0.03)])
 def test_a_tuned_transformer_keeps_its_logits(tiny_part, precision, error):
     exact, tokens = tiny_part("transformer").build(), torch.randint(64, (2, 37), generator=torch.manual_seed(0))
     assert (tune(exact, precision)(tokens) - exact(tokens)).norm() < error * exact(tokens).norm()
+
+
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.02)])
+@pytest.mark.parametrize("activation", [nn.GELU(), nn.GELU("tanh"), nn.SiLU(), nn.Softplus()])
+def test_convolutions_agree_at_every_size_with_and_without_gradients(precision, error, activation):
+    """Without gradients, a kernel runs the activation too. A new size is packed from the last one's weights."""
+    torch.manual_seed(0)
+    layers = nn.Conv2d(8, 64, 3, padding=1), activation, nn.GroupNorm(4, 64), nn.Conv2d(64, 24, 2, 2)
+    exact = nn.Sequential(*layers, nn.Conv2d(24, 5, 1)).requires_grad_(False)
+    tuned = tune(exact, precision)
+    for size in ((8, 8), (30, 18), (2, 64), (8, 8)):
+        x = torch.randn(2, 8, *size, requires_grad=True)
+        outputs = exact(x), tuned(x).float()
+        gradients = [torch.autograd.grad(y, x, outputs[0].detach())[0] for y in outputs]
+        for expected, found in (outputs, gradients, (outputs[0], tuned(x.detach()))):
+            assert (found - expected).norm() < error * expected.norm()
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_packed_weights_are_the_only_copy(precision):
+    if not Backend(CPU).packs:
+        pytest.skip("needs an x86 CPU")
+    originals = []
+
+    def load():
+        model = nn.Sequential(nn.Conv2d(8, 8, 3, padding=1), nn.Linear(8, 8)).requires_grad_(False)
+        originals.extend(weakref.ref(layer.weight.untyped_storage()) for layer in model)
+        return model
+
+    cache = ModelCache(Backend(CPU))
+    cache.get_tuned(load, precision)(torch.ones(1, 8, 8, 8, requires_grad=True)).sum().backward()
+    assert cache.get_tuned(load, precision) is cache.get_tuned(load, precision)
+    assert [storage() for storage in originals] == [None, None]
 
 
 def test_packed_convolutions_keep_their_values_and_gradients(image):
@@ -64,8 +101,9 @@ def test_packed_convolutions_keep_their_values_and_gradients(image):
 
 @pytest.mark.parametrize("shape", [(1, 128, 32, 32), (2, 128, 37, 130), (1, 128, 1, 2100)])
 def test_winograd_convolutions_keep_their_values_and_gradients(shape, monkeypatch):
-    kernels, convolution = [], winograd.convolution
-    monkeypatch.setattr(winograd, "convolution", lambda *weights: kernels.append(weights) or convolution(*weights))
+    kernels, convolution = [], winograd.Convolution
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    monkeypatch.setattr(winograd, "Convolution", lambda *weights: kernels.append(weights) or convolution(*weights))
     torch.manual_seed(0)
     exact = nn.Sequential(nn.Conv2d(128, 160, 3, padding=1)).requires_grad_(False)
     x = torch.randn(shape, requires_grad=True)

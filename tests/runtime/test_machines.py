@@ -12,7 +12,7 @@ from torch import nn
 
 from sketch2photo import Sketch2PhotoError, Translator, UsageError
 from sketch2photo.methods.masksketch import method
-from sketch2photo.runtime import devices, packed
+from sketch2photo.runtime import devices, kernels
 from sketch2photo.runtime.backend import Backend
 from sketch2photo.weights import store
 
@@ -79,8 +79,8 @@ def missing(*arguments):
 
 @pytest.mark.parametrize("operator", [missing, lambda x, *arguments: torch.zeros_like(x)])
 def test_plain_layers_stand_in_for_private_operators_that_fail(operator, monkeypatch, request):
-    request.addfinalizer(packed.kernels_work.cache_clear)
-    packed.kernels_work.cache_clear()
+    request.addfinalizer(kernels.kernels_work.cache_clear)
+    kernels.kernels_work.cache_clear()
     monkeypatch.setattr(torch.ops.mkldnn, "_convolution_pointwise", operator, raising=False)
     backend, model, x = Backend(CPU), nn.Sequential(nn.Linear(8, 8)), torch.ones(8)
     assert torch.equal(backend.tuned(model, backend.precision_for("int8"))(x), model(x))

@@ -49,7 +49,7 @@ def maskgit_trials(cache: ModelCache, name: str) -> list[Verdict]:
 
 
 def vqgan_trials(cache: ModelCache, name: str) -> list[Verdict]:
-    vqgan, image = cache.tuned(cache.get(load_vqgan)), _landscape(SIDE).to(cache.backend.device)
+    vqgan, image = cache.get_tuned(load_vqgan, cache.backend.precision_for()), _landscape(SIDE).to(cache.backend.device)
     return [_round_trip(image, (vqgan.decode(vqgan.quantize(vqgan.encode(2 * image - 1))) + 1) / 2)]
 
 

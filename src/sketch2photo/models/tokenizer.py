@@ -50,7 +50,7 @@ class Coder(nn.Module):
         self.norm_out, self.conv_out = _norm(conv_out.in_channels), conv_out
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.conv_in.weight.dtype, memory_format=torch.channels_last)
+        x = x.contiguous(memory_format=torch.channels_last)
         return self.conv_out(F.silu(self.norm_out(self.res_blocks(self.conv_in(x)))))
 
 

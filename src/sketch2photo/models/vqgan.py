@@ -77,7 +77,7 @@ class Vqgan(nn.Module):
 
     def encode(self, images: Tensor) -> Tensor:
         """RGB [B, 3, H, W] in [-1, 1] to a float32 latent [B, D, h, w], not yet quantised."""
-        return self.quant_conv(self.encoder(_like(self.quant_conv, images))).float()
+        return self.quant_conv(self.encoder(_channels_last(images))).float()
 
     def quantize(self, latent: Tensor) -> Tensor:
         """Each vector's nearest code, with the gradient passed straight through."""
@@ -86,9 +86,9 @@ class Vqgan(nn.Module):
 
     def decode(self, latent: Tensor) -> Tensor:
         """A latent [B, D, h, w] to float32 RGB [B, 3, H, W], roughly in [-1, 1] and not clipped."""
-        return self.decoder(self.post_quant_conv(_like(self.post_quant_conv, latent))).float()
+        return self.decoder(self.post_quant_conv(_channels_last(latent))).float()
 
 
-def _like(conv: nn.Conv2d, x: Tensor) -> Tensor:
-    """Channels last spares every convolution after it a reordering."""
-    return x.to(conv.weight.dtype, memory_format=torch.channels_last)
+def _channels_last(x: Tensor) -> Tensor:
+    """It spares every convolution after it a reordering."""
+    return x.contiguous(memory_format=torch.channels_last)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from sketch2photo.errors import UsageError
 from sketch2photo.options import Precision
+from sketch2photo.runtime.kernels import has_bfloat16, kernels_work
 from sketch2photo.runtime.memory import explaining_memory
-from sketch2photo.runtime.packed import kernels_work, pack_float, pack_int8, pack_modules
+from sketch2photo.runtime.packed import PACKERS, pack_modules
 
 Numerics = Literal["fp32", "bf16", "int8", "int8 gradients"]
 M = TypeVar("M", bound=nn.Module)
@@ -46,7 +47,7 @@ class Backend:
         ):
             yield
 
-    def precision_for(self, cpu_default: Numerics = "fp32") -> Numerics:
+    def precision_for(self, cpu_default: Numerics = "bf16") -> Numerics:
         """What `auto` means for a network. `cpu_default` is the cheapest that does its real weights no harm."""
         if self.precision != "auto":
             return self.precision
@@ -54,18 +55,21 @@ class Backend:
             with self._selected():
                 return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
         if cpu_default == "bf16":
-            return "bf16" if self.device.type == "cpu" and _has_bf16_instructions() else "fp32"
+            return "bf16" if self.device.type == "cpu" and has_bfloat16() else "fp32"
         return cpu_default if self.packs else "fp32"
 
     def tuned(self, model: M, precision: Numerics) -> M:
-        """A copy of `model` on the device, as fast as `precision` allows. The original is left as it is."""
-        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-        shared = {id(p): nn.Parameter(p.to(self.device, dtype), requires_grad=False) for p in model.parameters()}
-        model = copy.deepcopy(model, shared).to(memory_format=torch.channels_last)
-        if self.packs and precision != "bf16":
-            forward = pack_int8 if precision == "int8" else pack_float
-            pack_modules(model, forward, pack_float if precision == "fp32" else pack_int8)
-        return model
+        """A copy of `model` on the device, as fast as `precision` allows. The original is left as it is.
+
+        In bf16, linear layers and convolutions take any dtype and return bfloat16, as under autocast. Norms and all
+        other parameters stay float32, and so does a float32 residual to which a layer's result is added.
+        """
+        model = copy.deepcopy(model, {id(p): nn.Parameter(p, requires_grad=False) for p in model.parameters()})
+        if self.packs and (precision != "bf16" or has_bfloat16()):
+            pack_modules(model, PACKERS[precision])
+        if precision == "bf16":
+            model.apply(_mix_precision)
+        return model.to(self.device).to(memory_format=torch.channels_last)
 
     def compiled(self, function: Function) -> Function:
         """`function` compiled on request and, on CUDA, replayed as a graph. Use each result before the next call."""
@@ -93,9 +97,16 @@ class Backend:
         return torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
 
 
-def _has_bf16_instructions() -> bool:
-    """Emulated, bfloat16 is slower than float32."""
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+def _mix_precision(module: nn.Module) -> None:
+    """Unlike autocast, this rounds the weights once, and keeps no float32 copy of them."""
+    if isinstance(module, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
+        module.bfloat16().register_forward_pre_hook(_cast_input)
+    elif isinstance(module, nn.LayerNorm | nn.GroupNorm):
+        module.register_forward_pre_hook(_cast_input)
+
+
+def _cast_input(module: Any, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].to(torch.float32 if module.weight is None else module.weight.dtype)
 
 
 @contextmanager

@@ -23,9 +23,19 @@ class ModelCache:
         """`loader(*arguments)`, called only the first time."""
         key = (loader, arguments)
         if key not in self._loaded:
-            self._loaded[key] = loader(*arguments)
+            self._loaded[key] = self._load(loader, *arguments)
         return self._loaded[key]
 
     def tuned(self, model: M, numerics: Numerics | None = None) -> M:
         """The copy of `model` that runs on the device, in the user's precision unless `numerics` is given."""
         return self.get(self.backend.tuned, model, numerics or self.backend.precision_for())
+
+    def get_tuned(self, loader: Callable[[*Arguments], M], numerics: Numerics, *arguments: *Arguments) -> M:
+        """The tuned copy of `loader(*arguments)`. The original is not kept."""
+        key = (loader, numerics, arguments)
+        if key not in self._loaded:
+            self._loaded[key] = self.backend.tuned(self._load(loader, *arguments), numerics)
+        return self._loaded[key]
+
+    def _load(self, loader: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        return loader(*arguments)

@@ -3,12 +3,10 @@
 In the right basis, convolving a 6x6 tile to its central 4x4 is an elementwise product: 36 matmuls over the channels.
 """
 
-from collections.abc import Callable
-
 import torch
 import torch.nn.functional as F
 from einops import rearrange
-from torch import Tensor
+from torch import Tensor, nn
 
 TILES_AT_ONCE = 512  # their transforms stay in the cache
 
@@ -22,29 +20,34 @@ _OUTPUT = torch.tensor([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4
 
 
 def is_faster(weight: Tensor, shape: torch.Size) -> bool:
-    """With few channels the changes of basis dominate, and with few pixels the fourfold weights do."""
-    return weight.shape[2:] == (3, 3) and min(weight.shape[:2]) >= 128 and shape[2:].numel() >= 32 * 32
+    """With few channels the changes of basis dominate, and with few pixels the fourfold weights do.
+
+    AVX-512 doubles the speed of the direct kernel, and leaves nothing to gain.
+    """
+    large = weight.shape[2:] == (3, 3) and min(weight.shape[:2]) >= 128 and shape[2:].numel() >= 32 * 32
+    return large and torch.backends.cpu.get_cpu_capability() != "AVX512"
 
 
-def convolution(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
-    """One that keeps the size of a channels-last [B, C, H, W]."""
-    weight = _in_basis(_WEIGHT, weight.permute(2, 3, 1, 0))  # [6, 6, in, out]
+class Convolution:
+    """One that keeps the size of a float32 [B, C, H, W]."""
 
-    def kernel(x: Tensor) -> Tensor:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self.weight, self._bias = weight, bias
+        self._matrices = _in_basis(_WEIGHT, weight.permute(2, 3, 1, 0))  # [6, 6, in, out]
+
+    def __call__(self, x: Tensor, activation: nn.Module) -> Tensor:
         height, width = x.shape[2:]
         padded = F.pad(x.movedim(1, -1), (0, 0, 1, 1 + -width % 4, 1, 1 + -height % 4))
         tiles = rearrange(padded.unfold(1, 6, 4).unfold(2, 6, 4), "b h w c y x -> y x b h w c")
-        result = x.new_empty(len(x), padded.shape[1] - 2, padded.shape[2] - 2, weight.shape[-1])
+        result = x.new_empty(len(x), padded.shape[1] - 2, padded.shape[2] - 2, len(self.weight))
         places = rearrange(result, "b (h y) (w x) c -> y x b h w c", y=4, x=4)
         rows = max(1, TILES_AT_ONCE // (len(x) * tiles.shape[4]))
         for source, target in zip(tiles.split(rows, 3), places.split(rows, 3), strict=True):
-            products = _in_basis(_INPUT, source).flatten(2, 4) @ weight
-            if bias is not None:
-                products[1, 1] += bias  # the one term that every pixel of a tile gets whole
+            products = _in_basis(_INPUT, source).flatten(2, 4) @ self._matrices
+            if self._bias is not None:
+                products[1, 1] += self._bias  # the one term that every pixel of a tile gets whole
             target.copy_(_in_basis(_OUTPUT, products).view_as(target))
-        return result[:, :height, :width].movedim(-1, 1).detach()  # autograd forbids changing a view in place
-
-    return kernel
+        return activation(result[:, :height, :width].movedim(-1, 1))
 
 
 def _in_basis(matrix: Tensor, tiles: Tensor) -> Tensor:

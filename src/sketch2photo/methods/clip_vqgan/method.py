@@ -41,7 +41,7 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
     styles = load_styles(cache, clip, request.options, request.folder_hashes, "page")
     for name in class_names:
         check_texts(clip, styles, name)
-    vqgan = cache.tuned(cache.get(load_vqgan))
+    vqgan = cache.get_tuned(load_vqgan, backend.precision_for())
     # With CLIP's forward pass in int8 too, the gradient through these views points almost anywhere.
     numerics = "int8 gradients" if backend.precision == "int8" else backend.precision_for("int8 gradients")
     image_tower = cache.tuned(clip.image_tower, numerics)

@@ -12,6 +12,9 @@ from playwright.sync_api import sync_playwright
 from sketch2photo import Translator
 from sketch2photo.cli import main
 from sketch2photo.clip.embedder import Embedder
+from sketch2photo.images.sizes import fit
+from sketch2photo.job import NamedObject, Picture
+from sketch2photo.method_specs import CLIP_LAYERS
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights import catalogue, hub, install, store
 from sketch2photo.weights.checkpoints import read_checkpoint
@@ -78,6 +81,26 @@ def embedder(translator):
 def no_models(monkeypatch):
     for loading in ("get", "get_tuned"):
         monkeypatch.setattr(ModelCache, loading, lambda *arguments: pytest.fail("a model was loaded"))
+
+
+@pytest.fixture
+def painted(monkeypatch):
+    """The jobs that reach `clip-layers`, which loads nothing and answers each with an empty picture."""
+    seen = []
+
+    def generate(models, jobs, options, on_step):
+        seen.extend(jobs)
+        return [
+            Picture(
+                Image.new("RGBA" if job.transparent else "RGB", fit(job.sketch.size, options.longer_side)),
+                matched=tuple(NamedObject(one.name, (0.123, 0.2, 0.501, 1)) for one in job.objects if not one.place),
+            )
+            for job in jobs
+        ]
+
+    monkeypatch.setattr(f"{CLIP_LAYERS.module}.generate", generate)
+    monkeypatch.setattr(Translator, "_load", lambda *arguments: None)
+    return seen
 
 
 @pytest.fixture

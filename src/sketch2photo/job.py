@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from sketch2photo.places import NamedObject
 
 if TYPE_CHECKING:
     from PIL import Image
 
 
-@dataclass(frozen=True)
-class NamedObject:
-    """What one thing in the drawing is. Its place is in fractions of the sketch, from the top left."""
+__all__ = ["Attachment", "Job", "NamedObject", "OnStep", "Picture", "Step"]
 
-    name: str
-    place: tuple[float, ...] = ()  # nothing, a point (x, y), or a box (x0, y0, x1, y1)
+
+@dataclass(frozen=True)
+class Attachment:
+    """A picture that an option names, once it is read."""
+
+    image: Image.Image = field(compare=False)
+    name: str = field(compare=False)  # for messages
+    sha256: str
+    path: Path | None = field(default=None, compare=False)
+    record: dict[str, Any] = field(default_factory=dict, compare=False)  # an earlier result's settings
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Job:
     transparent: bool = False
     background: Image.Image | None = None  # RGB; a colour is one pixel
     reference: Image.Image | None = None  # RGB
+    start_from: Image.Image | None = None  # RGB or RGBA: an earlier result, in the sketch's shape
+    redo: Image.Image | None = None  # mode L, of `start_from`'s size: 255 where it is painted again, and else 0
 
     def variants(self, count: int) -> list[Job]:
         return [replace(self, seed=self.seed + offset) for offset in range(count)]

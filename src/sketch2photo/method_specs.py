@@ -6,11 +6,13 @@ from typing import Literal
 
 Preset = Literal["draft", "standard", "paper"]
 
-MIN_SIZE, MAX_SIZE = 64, 2048
+MIN_SIZE, MAX_SIZE = 64, 4096
 
 # The fields of `Options` that only some methods take, each with its flag.
 FOLDER_OPTIONS = {"style_from": "--style-from", "sketch_style_from": "--sketch-style-from"}
 STYLE_OPTIONS = {"style": "--style", **FOLDER_OPTIONS}
+PICTURE_OPTIONS = {"background": "--background", "reference": "--reference", "start_from": "--from", "redo": "--redo"}
+SCENE_OPTIONS = {"objects": "--object", "setting": "--setting", **PICTURE_OPTIONS}
 MASKSKETCH_OPTIONS = {
     "layers": "--layers",
     "structure_share": "--lambda",
@@ -38,6 +40,7 @@ class MethodSpec:
     cuda_batch: Callable[[int], int] = lambda size: 1  # the same on an NVIDIA GPU, by size
     wants_gpu: bool = False
     imagenet_only: bool = False  # its subject is one of ImageNet's classes, not any text
+    previews: bool = False  # its module is also a `methods.protocol.Previewer`
 
     @property
     def recipe(self) -> int:
@@ -84,7 +87,8 @@ CLIP_LAYERS = MethodSpec(
     earlier_steps=[{"draft": 14, "standard": 48}],
     default_size=512,
     sizes=range(MIN_SIZE, MAX_SIZE + 1),
-    options=STYLE_OPTIONS,
+    options=STYLE_OPTIONS | SCENE_OPTIONS,
+    previews=True,
 )
 
 METHODS = {spec.name: spec for spec in (MASKSKETCH, CLIP_VQGAN, CLIP_LAYERS)}

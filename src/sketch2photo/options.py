@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from sketch2photo.errors import UsageError
+from sketch2photo.job import Attachment
 from sketch2photo.method_specs import MAX_SIZE, METHOD_OPTIONS, METHODS, MIN_SIZE, MethodSpec, Preset
+from sketch2photo.places import BOX, NamedObject, check_place, named_objects, numbers_in, spelled
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 
@@ -19,7 +21,9 @@ MAX_TRIALS = 16
 MAX_VARIANTS = 32
 MAX_BATCH = 256
 MAX_TEXT = 1000  # characters; CLIP's own limit of 77 tokens is checked when the text is encoded
+MAX_OBJECTS = 64
 MASKGIT_LAYERS = 24
+TRANSPARENT = "transparent"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,14 @@ class Options:
     style: str | None = None
     style_from: Path | None = None
     sketch_style_from: Path | None = None
+
+    # clip-layers. A picture is given as a sketch is, or as a `Result`; once read, it is a `job.Attachment`.
+    objects: tuple[NamedObject, ...] | None = None  # or whatever `places.named_objects` takes
+    setting: str | None = None  # the surroundings, light and weather
+    background: Any = None  # "transparent", a colour or a picture
+    reference: Any = None  # a picture, whose colours and materials the subject takes
+    start_from: Any = None  # an earlier result, to enlarge or to redo in part
+    redo: Any = None  # a box, or a picture that marks the part
 
     # MaskSketch
     layers: tuple[int, ...] | None = None  # counted from 0
@@ -73,6 +85,19 @@ class Options:
         """Whether a style other than a photo's is asked for."""
         return bool(self.style or self.style_from)
 
+    @property
+    def transparent(self) -> bool:
+        """Whether the result has an alpha channel. That of `start_from` counts once the picture is read."""
+        if isinstance(self.start_from, Attachment):
+            return self.start_from.image.mode == "RGBA"
+        return isinstance(self.background, str) and self.background == TRANSPARENT
+
+    @property
+    def photo_paths(self) -> tuple[Path, ...]:
+        """The user's own files among the pictures that are read. No result may replace them."""
+        given = (self.background, self.reference, self.redo)
+        return tuple(one.path for one in given if isinstance(one, Attachment) and one.path)
+
     def by_fidelity(self, loose: float, default: float, faithful: float) -> float:
         """A setting at this fidelity, given its values at 0, 0.5 and 1."""
         end = loose if self.fidelity < 0.5 else faithful
@@ -97,6 +122,12 @@ class Options:
             "style": tidy,
             "style_from": Path,
             "sketch_style_from": Path,
+            "objects": _objects,
+            "setting": tidy,
+            "background": _background,
+            "reference": _picture,
+            "start_from": _picture,
+            "redo": _region,
             "layers": tuple,
             "guidance": tuple,
             "mask_rates": tuple,
@@ -129,7 +160,12 @@ class Options:
                 _check_range(flag, value, low, high)
         if self.mask_rates and (len(self.mask_rates) != 2 or self.mask_rates[0] < self.mask_rates[1]):
             raise UsageError("--mask-rates takes a first rate and a lower last rate, such as 0.95,0.35")
-        for flag, text in (("--class", self.class_name), ("--style", self.style)):
+        if len(self.objects or ()) > MAX_OBJECTS:
+            raise UsageError(f"--object names {len(self.objects or ())} things; the limit is {MAX_OBJECTS}")
+        if self.redo is not None and self.start_from is None:
+            raise UsageError("--redo needs --from RESULT, the picture to change")
+        names = (("--object", named.name) for named in self.objects or ())
+        for flag, text in (("--class", self.class_name), ("--style", self.style), ("--setting", self.setting), *names):
             if text and len(text) > MAX_TEXT:
                 raise UsageError(f"{flag} is {len(text)} characters long; the limit is {MAX_TEXT}")
 
@@ -173,6 +209,32 @@ def check_variants(count: int, batch_size: int | None = None) -> None:
 def tidy(text: object) -> str | None:
     """Text with single spaces and no stray bytes, or None if it is blank."""
     return " ".join(str(text).encode(errors="replace").decode().replace("\0", " ").split()) or None
+
+
+def _objects(given: Any) -> tuple[NamedObject, ...] | None:
+    return tuple(replace(named, name=tidy(named.name) or "") for named in named_objects(given)) or None
+
+
+def _picture(given: Any) -> Any:
+    """An empty name takes back what `--like` gave."""
+    return None if isinstance(given, str) and not given.strip() else given
+
+
+def _background(given: Any) -> Any:
+    if isinstance(given, tuple | list):
+        return f"rgb({', '.join(map(str, given))})"
+    return TRANSPARENT if isinstance(given, str) and given.strip().lower() == TRANSPARENT else _picture(given)
+
+
+def _region(given: Any) -> Any:
+    """A box as a tuple, or else a mask as it was given."""
+    box = numbers_in(given) if isinstance(given, str | tuple | list) else None
+    if box is None and not isinstance(given, tuple | list):
+        return given
+    if box is None or len(box) != BOX:
+        raise UsageError(f"--redo takes a box X0,Y0,X1,Y1 or a mask, not {given!r}")
+    check_place(box, f"--redo {spelled(box)}")
+    return box
 
 
 def _builtin(value: object) -> object:

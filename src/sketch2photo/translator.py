@@ -1,14 +1,16 @@
 """The library's front door: an object that keeps models loaded, and a function for one picture."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.english import check_style, check_subject
-from sketch2photo.errors import NoMemoryError, NotFiniteError
+from sketch2photo.errors import NoMemoryError, NotFiniteError, UsageError
 from sketch2photo.job import Job, OnStep, Picture, Step
-from sketch2photo.methods.protocol import Method
+from sketch2photo.method_specs import FALLBACK
+from sketch2photo.methods.protocol import Method, Previewer
 from sketch2photo.methods.request import Request, resolve_request
 from sketch2photo.options import Options, Precision, check_backend, check_variants
 from sketch2photo.output.like import Like, options_like
@@ -47,6 +49,23 @@ class Translator:
         jobs = read_job(sketch, wanted).variants(count)
         return self.run(self.resolve(wanted), jobs, on_step)
 
+    def preview(self, sketch: Source, *, like: Like | None = None, **options: Any) -> Result:
+        """A small, rough picture in a fraction of a second. Its settings say `"preview": true`."""
+        wanted = options_like(like, **options)
+        job = read_job(sketch, wanted)
+        request = self.resolve(replace(wanted, method=FALLBACK.name) if wanted.method == "auto" else wanted)
+        return self.run_preview(request, job)
+
+    def run_preview(self, request: Request, job: Job) -> Result:
+        if not request.options.spec.previews:
+            raise UsageError(f"{request.options.method} has no preview")
+        models = self._load(request, [job.class_name])
+        method: Previewer = import_module(request.options.spec.module)
+        with self.backend.running(), suspecting_damage(NotFiniteError):
+            self.backend.begin_step()
+            result = _result(request, job, method.preview(models, job, request.options))
+        return replace(result, settings=result.settings | {"preview": True})
+
     def resolve(self, options: Options, class_names: Collection[str | None] | None = None) -> Request:
         """Choose the method and check the classes, loading nothing."""
         return resolve_request(options, class_names or [options.class_name], gpu=self.backend.device.type != "cpu")
@@ -57,13 +76,8 @@ class Translator:
 
     def run(self, request: Request, jobs: Sequence[Job], on_step: OnStep | None = None) -> list[Result]:
         """One result for each job."""
-        results = []
-        for job, picture in zip(jobs, self._generate(request, jobs, on_step or (lambda step: None)), strict=True):
-            settings = request.settings(job.sha256, job.class_name, job.seed)
-            if picture.chosen_class:
-                settings["chosen_class"] = picture.chosen_class
-            results.append(Result(picture.image, job.sketch, settings, job.path))
-        return results
+        pictures = self._generate(request, jobs, on_step or (lambda step: None))
+        return [_result(request, job, picture) for job, picture in zip(jobs, pictures, strict=True)]
 
     def batch_size(self, request: Request) -> int:
         """How many pictures are best made at once."""
@@ -74,7 +88,8 @@ class Translator:
     def _load(self, request: Request, class_names: Collection[str | None]) -> Any:
         with self.backend.running(), suspecting_damage(Exception):
             if not request.options.spec.imagenet_only:
-                for name in filter(None, class_names):
+                names = (named.name for named in request.options.objects or ())
+                for name in filter(None, (*class_names, *names, request.options.setting)):
                     check_subject(self.model_cache.get(Embedder, self.backend.device), name)
             if request.options.style:
                 check_style(request.options.style)
@@ -96,6 +111,15 @@ class Translator:
         # Retrying outside the handler lets go of the failed attempt's tensors.
         half = len(jobs) // 2
         return self._generate(request, jobs[:half], on_step) + self._generate(request, jobs[half:], on_step)
+
+
+def _result(request: Request, job: Job, picture: Picture) -> Result:
+    settings = request.settings(job.sha256, job.class_name, job.seed)
+    if picture.chosen_class:
+        settings["chosen_class"] = picture.chosen_class
+    if picture.matched:
+        settings["matched"] = [str(named.rounded()) for named in picture.matched]
+    return Result(picture.image, job.sketch, settings, job.path, request.options.photo_paths)
 
 
 def _method(request: Request) -> Method[Any]:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 _KEYWORDS = {
     "--class": "class_name",
     "--lambda": "structure_share",
+    "--object": "objects",
+    "--from": "start_from",
     "-n": "variants",
     "--class-from-folder": "class_from_folder=True",
     "--crop": "crop=True",

@@ -1,5 +1,6 @@
 """Running `translate`: check all that can be checked, then load torch, then work and report."""
 
+import shlex
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -16,7 +17,7 @@ from sketch2photo.job import Job, Step
 from sketch2photo.methods.request import Request, check_classes
 from sketch2photo.options import Options, Precision
 from sketch2photo.output.naming import beside, output_paths, sheet_path
-from sketch2photo.output.result import Result, image_format, is_ours, save_image
+from sketch2photo.output.result import Result, check_transparency, image_format, is_ours, save_image
 from sketch2photo.output.sheets import Recorder, contact_sheet
 from sketch2photo.output.variants import stale_variants
 from sketch2photo.runtime.files import check_writable, remove_files
@@ -65,7 +66,9 @@ class Run:
         check_classes(self.options, [self.options.class_name])
         jobs = read_job(item.source, self.options).variants(self.variants)
         for path in [*self._paths(item), *filter(None, [self.gif])]:
-            check_writable(path, overwrite=self.overwrite, protect=[file_behind(item.source)])
+            check_writable(
+                path, overwrite=self.overwrite, protect=[file_behind(item.source), *self.options.photo_paths]
+            )
         for line in jobs[0].notes:
             note(line)
 
@@ -102,6 +105,8 @@ class Run:
             results = self._translator.run(request, jobs, on_step)
         if chosen := results[0].settings.get("chosen_class"):
             note(f"Class: {chosen}. Name another with --class.")
+        if matched := results[0].settings.get("matched"):
+            note(f"Matched: {shlex.join(word for named in matched for word in ('--object', named))}")
         return results
 
     def _save(self, item: SketchInput, results: Sequence[Result]) -> tuple[list[Path], dict[str, Any]]:
@@ -123,7 +128,7 @@ class Run:
             return []
         if item.into_folder:
             first = beside(first / file_behind(item.source).name, self.variants)
-        image_format(first)
+        check_transparency(image_format(first), self.options.transparent)
         return output_paths(first, self.variants)
 
     def _folder(self, item: FolderInput) -> bool:

@@ -25,11 +25,15 @@ from sketch2photo.cli.terminal import (
 from sketch2photo.method_specs import METHODS, Preset
 from sketch2photo.options import Options, check_backend, check_variants, given_options
 
-STYLES, MASKSKETCH = "Styles (the CLIP methods)", "MaskSketch"
+SCENES, STYLES, MASKSKETCH = "Scenes (clip-layers)", "Styles (the CLIP methods)", "MaskSketch"
 DEFAULT_SIZES = ", ".join(f"{spec.default_size} for {name}" for name, spec in METHODS.items())
 CLASS_HELP = (
     'What the sketch shows, in any English text: "a red fox". masksketch takes only ImageNet\'s classes. '
     "Left out, it is guessed."
+)
+OBJECT_HELP = (
+    "One thing in the drawing; repeat it for each. PLACE is a point X,Y or a box X0,Y0,X1,Y1, "
+    "in fractions of the sketch from its top left: dog@0.2,0.6."
 )
 
 
@@ -58,8 +62,24 @@ def translate(
     overwrite: Overwrite = False,
     json: Json = False,
     quiet: Quiet = False,
+    objects: Annotated[list[str] | None, _option("NAME[@PLACE]", OBJECT_HELP, "--object", panel=SCENES)] = None,
+    setting: Annotated[
+        str | None, _option("TEXT", 'The surroundings and the light: "a snowy forest at night".', panel=SCENES)
+    ] = None,
+    background: Annotated[
+        str | None, _option("B", "transparent, a colour or a photo, instead of painted surroundings.", panel=SCENES)
+    ] = None,
+    reference: Annotated[
+        str | None, _option("PHOTO", "The subject takes this photo's colours and materials.", panel=SCENES)
+    ] = None,
+    start_from: Annotated[
+        Path | None, _option("RESULT", "Go on from this picture: a larger --size, or --redo.", "--from", panel=SCENES)
+    ] = None,
+    redo: Annotated[
+        str | None, _option("BOX|MASK", "The part to paint again: X0,Y0,X1,Y1, or a mask's white.", panel=SCENES)
+    ] = None,
     style: Annotated[str | None, _option("TEXT", 'Other than a photo: "oil painting".', panel=STYLES)] = None,
-    style_from: Annotated[Path | None, _option("FOLDER", "The style of these images.", panel=STYLES)] = None,
+    style_from: Annotated[Path | None, _option("PATH", "The style of a picture, or a folder.", panel=STYLES)] = None,
     sketch_style_from: Annotated[
         Path | None, _option("FOLDER", "Your own drawings, if unlike pen on white.", panel=STYLES)
     ] = None,
@@ -92,6 +112,12 @@ def translate(
         "steps": steps,
         "raw": raw,
         "crop": crop,
+        "objects": objects or None,
+        "setting": setting,
+        "background": background,
+        "reference": reference,
+        "start_from": start_from,
+        "redo": redo,
         "style": style,
         "style_from": style_from,
         "sketch_style_from": sketch_style_from,

@@ -1,6 +1,7 @@
 """The images that define a style. Imports no torch."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from sketch2photo.output.result import is_ours
@@ -9,7 +10,12 @@ from sketch2photo.sketch.listing import list_images
 
 
 def style_images(folder: Path) -> list[Path]:
-    """Our own results count only if there is nothing else: they land beside sketches, and would change the next run."""
+    """One picture, or a folder's.
+
+    There our own results count only if there is nothing else: they land beside sketches, and would change the next run.
+    """
+    if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        return [folder]
     paths = [folder / name for name in list_images(folder)]
     return [path for path in paths if not is_ours(path)] or paths
 

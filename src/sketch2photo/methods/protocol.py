@@ -1,7 +1,7 @@
 """What a method's module provides."""
 
 from collections.abc import Collection, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sketch2photo.job import Job, OnStep, Picture
 from sketch2photo.methods.request import Request
@@ -17,3 +17,8 @@ class Method(Protocol[Models]):
 
     def generate(self, models: Models, jobs: Sequence[Job], options: Options, on_step: OnStep) -> list[Picture]:
         """One picture for each job. It loads nothing."""
+
+
+class Previewer(Protocol):
+    def preview(self, models: Any, job: Job, options: Options) -> Picture:
+        """A small, rough picture of the job, in a fraction of a second."""

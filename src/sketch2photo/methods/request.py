@@ -9,6 +9,7 @@ from sketch2photo.clip.style_folders import style_sha256
 from sketch2photo.method_specs import FALLBACK, FOLDER_OPTIONS, PREFERRED, MethodSpec
 from sketch2photo.options import Options
 from sketch2photo.output.result import Record, describe
+from sketch2photo.sketch.attachments import with_attachments
 from sketch2photo.weights.catalogue import Converted, find_converted
 
 
@@ -40,7 +41,7 @@ def resolve_request(options: Options, class_names: Collection[str | None], *, gp
         suits = _suits(PREFERRED, options, class_names, gpu)
         lacking = missing_weights(PREFERRED, options.size) if suits else None
         method = (PREFERRED if suits and not lacking else FALLBACK).name
-    options = options.resolved(method)
+    options = with_attachments(options.resolved(method))
     check_classes(options, class_names)
     folders = {name: getattr(options, name) for name in FOLDER_OPTIONS}
     return Request(options, lacking, {name: style_sha256(folder) for name, folder in folders.items() if folder})

@@ -4,7 +4,7 @@ import io
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, overload
 
@@ -12,15 +12,19 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from sketch2photo._version import __version__
 from sketch2photo.errors import UsageError
-from sketch2photo.method_specs import FOLDER_OPTIONS, METHODS
+from sketch2photo.job import Attachment
+from sketch2photo.method_specs import FOLDER_OPTIONS, METHODS, PICTURE_OPTIONS, SCENE_OPTIONS
 from sketch2photo.options import Options
 from sketch2photo.runtime.files import open_regular, write_file, write_stream
 
 Record = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 KEY = "sketch2photo"
-NOTES = (KEY, "format", "chosen_class", "folder_run")  # what a record holds that does not decide its picture
+NOTES = (KEY, "format", "chosen_class", "matched", "folder_run")  # what a record holds that does not decide its picture
+# The keys that stand for files which a picture was painted from, with their options.
+FILE_HASHES = {name: name for name in FOLDER_OPTIONS} | {f"{name}_sha256": name for name in ("background", "reference")}
+_FORMAT_2_KEYS = {*SCENE_OPTIONS, *(f"{name}_sha256" for name in PICTURE_OPTIONS)}
 IMAGE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
@@ -30,6 +34,7 @@ class Result:
     sketch: Image.Image  # as the models saw it
     settings: Record  # what `save` stores in the file
     sketch_path: Path | None = None
+    photo_paths: tuple[Path, ...] = ()  # of the background, the reference and the mask
 
     @overload
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path: ...
@@ -37,7 +42,7 @@ class Result:
     def save(self, path: IO[bytes], *, format: str | None = None) -> None: ...
 
     def save(self, path: Any, *, overwrite: bool = False, format: str | None = None) -> Path | None:
-        """Write a PNG, JPEG or WebP file, whole or not at all. The sketch's own file is never replaced.
+        """Write a PNG, JPEG or WebP file, whole or not at all. The sketch and the user's photos are never replaced.
 
         A file object gets `format`, or else the format that its name ends in, or else PNG.
         """
@@ -46,7 +51,7 @@ class Result:
             return None
         if format:
             raise UsageError(f"`format` is for file objects; the name {path} decides its own")
-        protect = [self.sketch_path] if self.sketch_path else []
+        protect = [*filter(None, [self.sketch_path]), *self.photo_paths]
         return save_image(self.image, Path(path), self.settings, overwrite=overwrite, protect=protect)
 
     def _repr_png_(self) -> bytes:
@@ -56,7 +61,13 @@ class Result:
 
 def describe(options: Options) -> Record:
     """The options that are set, as JSON holds them. Paths stay out, so that sharing a picture reveals none."""
-    fields = {name: value for name, value in asdict(options).items() if name not in FOLDER_OPTIONS}
+    fields = {name: value for name, value in vars(options).items() if name not in FOLDER_OPTIONS}
+    for name in PICTURE_OPTIONS:
+        if isinstance(fields[name], Attachment):
+            fields[f"{name}_sha256"] = fields.pop(name).sha256
+    if options.start_from and not options.redo:  # an enlargement needs none of these files, but stems from them
+        fields = {key: value for key, value in options.start_from.record.items() if key in FILE_HASHES} | fields
+    fields["objects"] = options.objects and [*map(str, options.objects)]
     fields["crop"] = options.crop or None  # left out when off, so that results from 0.1.0 have the same settings
     if options.method != "auto" and options.spec.recipe > 1:
         fields["recipe"] = options.spec.recipe
@@ -97,6 +108,11 @@ def image_format(path: Path) -> str:
     return IMAGE_FORMATS[path.suffix.lower()]
 
 
+def check_transparency(kind: str, transparent: bool) -> None:
+    if transparent and kind == "JPEG":
+        raise UsageError("a JPEG cannot hold a transparent background; save a .png or a .webp")
+
+
 def _stream_format(file: object, format: str | None) -> str:
     if format is None:
         return IMAGE_FORMATS.get(Path(str(getattr(file, "name", ""))).suffix.lower(), "PNG")
@@ -113,6 +129,7 @@ def save_image(
 
 
 def encode_image(image: Image.Image, kind: str, record: Record | None = None) -> bytes:
+    check_transparency(kind, image.mode == "RGBA")
     arguments: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 95, "subsampling": 0}
     if record is not None:
         text = stamped(record)
@@ -132,7 +149,8 @@ def encoded(image: Image.Image, kind: str, **arguments: Any) -> bytes:
 
 
 def stamped(record: Record) -> str:
-    return json.dumps({KEY: __version__, "format": FORMAT, **record})
+    """In the lowest format that holds it: an earlier release then reads all that it can, and refuses the rest."""
+    return json.dumps({KEY: __version__, "format": 2 if record.keys() & _FORMAT_2_KEYS else 1, **record})
 
 
 def is_ours(path: Path) -> bool:
@@ -145,10 +163,11 @@ def is_ours(path: Path) -> bool:
     return hinted and read_record(path) is not None
 
 
-def read_record(path: Path) -> Record | None:
+def read_record(source: Path | IO[bytes]) -> Record | None:
     """The record inside a file that we wrote; None for any other file. No pixels are decoded."""
     try:
-        with open_regular(path) as file, Image.open(file, formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
+        opened = open_regular(source) if isinstance(source, Path) else source
+        with opened as file, Image.open(file, formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
             field = {"PNG": KEY, "GIF": "comment"}.get(image.format or "")
             text = image.info[field] if field else image.getexif()[ExifTags.Base.ImageDescription]
         record = json.loads(text)

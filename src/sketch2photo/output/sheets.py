@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sketch2photo.images.sizes import fit
@@ -14,6 +15,7 @@ from sketch2photo.runtime.files import write_file
 CELL = 512  # the longest side of a picture on a sheet or in an animation
 GAP, CAPTION = 8, 24
 FRAMES = 30
+CHECKER, CHECKER_GREYS = 8, (255, 221)  # px, and levels
 
 
 def contact_sheet(images: Sequence[Image.Image], captions: Sequence[str] = ()) -> Image.Image:
@@ -24,7 +26,7 @@ def contact_sheet(images: Sequence[Image.Image], captions: Sequence[str] = ()) -
     sheet = Image.new("RGB", (GAP + columns * across, GAP + math.ceil(len(images) / columns) * down), "white")
     for index, image in enumerate(images):
         left, top = GAP + index % columns * across, GAP + index // columns * down
-        sheet.paste(image.resize(size, Image.Resampling.LANCZOS), (left, top))
+        sheet.paste(_opaque(image.resize(size, Image.Resampling.LANCZOS)), (left, top))
         if captions:
             ImageDraw.Draw(sheet).text((left, top + height + 4), captions[index], "black", ImageFont.load_default(16))
     return sheet
@@ -42,10 +44,19 @@ class Recorder:
 
     def save(self, path: Path, sketch: Image.Image, final: Image.Image, *, overwrite: bool) -> None:
         """A looping GIF that opens on the sketch and rests on the result."""
-        first, *rest = (image.resize(_cell_size(final)) for image in (sketch, *self._frames, final))
+        first, *rest = (_opaque(image.resize(_cell_size(final))) for image in (sketch, *self._frames, final))
         durations = [700, *[100] * len(self._frames), 2000]
         gif = encoded(first, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=stamped({}))
         write_file(path, gif, overwrite=overwrite)
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """What is transparent shows a checkerboard, as in an editor."""
+    if image.mode != "RGBA":
+        return image
+    squares = (np.indices((image.height, image.width)) // CHECKER).sum(0) % 2
+    board = Image.fromarray(np.array(CHECKER_GREYS, np.uint8)[squares]).convert("RGBA")
+    return Image.alpha_composite(board, image).convert("RGB")
 
 
 def _cell_size(image: Image.Image) -> tuple[int, int]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from PIL import Image
 
 from sketch2photo.errors import SketchError, first_line
+from sketch2photo.runtime.files import file_sha256
 from sketch2photo.sketch.limits import MAX_DOCUMENT_BYTES, check_size
 
 if TYPE_CHECKING:
@@ -29,13 +31,23 @@ class Contents:
     data: bytes = field(repr=False)
 
 
+@runtime_checkable
+class HasImage(Protocol):
+    """Such as a `Result`."""
+
+    @property
+    def image(self) -> Image.Image: ...
+
+
 Plain: TypeAlias = Path | Contents | Image.Image
-Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | bytes | np.ndarray | Tensor | Plain"
+Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | bytes | np.ndarray | Tensor | HasImage | Plain"
 
 
 def plain(source: Source) -> Plain:
     if isinstance(source, Contents | Image.Image):
         return source
+    if isinstance(source, HasImage):
+        return source.image
     if isinstance(source, str | os.PathLike):
         return Path(source)
     if isinstance(source, bytes | bytearray | memoryview):
@@ -48,7 +60,7 @@ def plain(source: Source) -> Plain:
         except SketchError as error:
             raise SketchError(f"the array {error}") from None
     kind = type(source).__name__
-    raise SketchError(f"a sketch is a path, a binary file, a Pillow image, an array or a tensor, not {kind}")
+    raise SketchError(f"a picture is a path, a binary file, a Pillow image, an array or a tensor, not {kind}")
 
 
 def name_of(source: Plain) -> str:
@@ -58,6 +70,15 @@ def name_of(source: Plain) -> str:
     else:
         name = source.name if isinstance(source, Contents) else str(source)
     return name if name.isprintable() else repr(name)
+
+
+def identity(source: Plain, image: Image.Image) -> tuple[str, Path | None]:
+    """The hash of the file or, if there is none, of the image read from it; and a path that no result may replace."""
+    if isinstance(source, Path):
+        return file_sha256(source), source.absolute()
+    if isinstance(source, Contents):  # an open file's name is its path
+        return hashlib.sha256(source.data).hexdigest(), Path(source.name).absolute()
+    return hashlib.sha256(image.tobytes()).hexdigest(), None
 
 
 def _contents(file: Any) -> Contents:

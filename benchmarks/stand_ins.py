@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from sketch2photo import Translator
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.scoring import ClipScorer
+from sketch2photo.methods.masksketch.networks import load_tokenizer, load_transformer
 from sketch2photo.models.clip import ClipConfig, ImageTower
 from sketch2photo.models.dinov2 import Dinov2
 from sketch2photo.models.resnet import ResNet
@@ -19,7 +20,7 @@ from sketch2photo.models.vqgan import Vqgan, VqganConfig
 from sketch2photo.options import Precision
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights.catalogue import MASKGIT_512, OnHub
-from sketch2photo.weights.loaders import load_dinov2, load_maskgit, load_resnet, load_vqgan
+from sketch2photo.weights.loaders import load_dinov2, load_resnet, load_vqgan
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -50,9 +51,8 @@ class _RandomEmbedder(Embedder):
         return torch.zeros(len(texts), 1)
 
 
-def _random_maskgit(name: str) -> tuple[Tokenizer, Transformer]:
-    config = TransformerConfig(grid=32 if name == MASKGIT_512.name else 16)
-    return randomised(Tokenizer(TokenizerConfig())), randomised(Transformer(config))
+def _random_transformer(name: str) -> Transformer:
+    return randomised(Transformer(TransformerConfig(grid=32 if name == MASKGIT_512.name else 16)))
 
 
 def _random_scorer(entry: OnHub, device: torch.device) -> ClipScorer:
@@ -65,7 +65,8 @@ _STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
     Embedder: _RandomEmbedder,
     ClipScorer.load: _random_scorer,
     load_dinov2: lambda: randomised(Dinov2()),
-    load_maskgit: _random_maskgit,
+    load_tokenizer: lambda name: randomised(Tokenizer(TokenizerConfig())),
+    load_transformer: _random_transformer,
     load_resnet: lambda: randomised(ResNet()),
     load_vqgan: lambda: randomised(Vqgan(VqganConfig())),
 }

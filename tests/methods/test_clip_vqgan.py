@@ -69,10 +69,13 @@ def test_a_source_style_of_the_sketch_itself_leaves_no_content(target, zebra):
     assert torch.allclose(target(sketch_style_from=zebra.parent), F.normalize(space().photo_style, dim=0), atol=1e-5)
 
 
-def test_int8_spares_clips_forward_pass(tiny_weights, translator, monkeypatch):
+@pytest.mark.parametrize(("bf16", "numerics"), [(False, "int8 gradients"), (True, "bf16")])
+def test_int8_spares_clips_forward_pass(bf16, numerics, tiny_weights, translator, monkeypatch):
     if not translator.backend.packs:
         pytest.skip("needs an x86 CPU")
     cache = translator.model_cache
     monkeypatch.setattr(cache, "backend", Backend(torch.device("cpu"), "int8"))
+    monkeypatch.setattr("sketch2photo.runtime.backend.has_bfloat16", lambda: bf16)
+    monkeypatch.setattr(cache, "get_tuned", lambda loader, numerics: None)
     monkeypatch.setattr(cache, "tuned", lambda model, numerics=None: numerics)
-    assert load(cache, translator.resolve(Options(method="clip-vqgan")), [None]).image_tower == "int8 gradients"
+    assert load(cache, translator.resolve(Options(method="clip-vqgan")), [None]).image_tower == numerics

@@ -21,6 +21,10 @@ def close(actual, expected, tolerance=1e-4):
     torch.testing.assert_close(actual, expected, atol=tolerance, rtol=0)
 
 
+def error(actual, expected):
+    return (actual - expected).norm() / expected.norm()
+
+
 def same(actual, expected):
     assert actual.long().flatten().tolist() == expected.long().flatten().tolist()
 
@@ -133,3 +137,31 @@ def test_vqgan(tiny_part, capsys):
     close(decoded, golden["decoded"])
     (0.5 * (decoded - image).square().sum()).backward()
     close(latent.grad, golden["latent_grad"], 5e-3)
+
+
+def test_bf16_stays_near_the_official_run(tiny_part, golden):
+    transformer = CPU.tuned(tiny_part("transformer").build(), "bf16")
+    run = {name.removeprefix("run."): array for name, array in golden.items()}
+    guide = Guide(transformer.attention(run["sketch_ids"], CONFIG.layers), CONFIG.score)
+    others = run["random_class_ids"].flatten()
+    logits = decoding.guided_logits(transformer, run["input_ids"][0], others, torch.full((2,), 0.6), torch.arange(2))
+    assert logits.dtype == torch.float32
+    assert error(logits, run["guided_logits_step0"]) < 0.02
+    masks = [
+        decoding.lowest(decoding.structure_scores(transformer, filled, guide, CONFIG.layers), by_structure)
+        for filled, (by_structure, _) in zip(run["sampled_ids"], CONFIG.counts(36), strict=True)
+    ]
+    assert (torch.stack(masks).flatten() == run["structure_mask"].flatten()).float().mean() > 0.97
+
+
+def test_the_bf16_decoder_is_as_near_to_tamings_as_autocast_is(tiny_part):
+    golden, plain = load_file(tiny.GOLDENS / "taming_io.safetensors"), tiny_part("vqgan").build()
+    latent, residual = golden["quantized"].clone().requires_grad_(), golden["decoded"] - (golden["image"] / 127.5 - 1)
+
+    def errors(decoded):
+        (gradient,) = torch.autograd.grad(decoded, latent, residual)
+        return torch.stack([error(decoded, golden["decoded"]), error(gradient, golden["latent_grad"])])
+
+    with torch.autocast("cpu"):
+        autocast = plain.decode(latent)
+    assert (errors(CPU.tuned(plain, "bf16").decode(latent)) < 1.25 * errors(autocast)).all()

@@ -114,7 +114,8 @@ def test_winograd_convolutions_keep_their_values_and_gradients(shape, monkeypatc
     assert len(kernels) == 2  # forward and backward
 
 
-def test_int8_gradients_of_real_clip_point_the_same_way(embedder, image):
+@pytest.mark.parametrize("numerics", ["bf16", "int8 gradients"])
+def test_cheap_gradients_of_real_clip_point_the_same_way(embedder, image, numerics):
     """This is what lets `clip-vqgan` use them by default."""
     x = image.clone().requires_grad_()
     target = embedder.embed_texts("a photo of a mushroom")[0]
@@ -122,6 +123,6 @@ def test_int8_gradients_of_real_clip_point_the_same_way(embedder, image):
         torch.autograd.grad((tower(paper_views(BatchRng([0], "views", CPU), x, 0)[0][:4]) @ target).sum(), x)[
             0
         ].flatten()
-        for tower in (embedder.image_tower, tune(embedder.image_tower, "int8 gradients"))
+        for tower in (embedder.image_tower, tune(embedder.image_tower, numerics))
     )
     assert F.cosine_similarity(exact, cheap, dim=0) > 0.98

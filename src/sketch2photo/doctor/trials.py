@@ -12,12 +12,13 @@ from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.scoring import ClipScorer
 from sketch2photo.images.pixels import to_tensor
 from sketch2photo.method_specs import MethodSpec
+from sketch2photo.methods.masksketch.networks import tuned_maskgit
 from sketch2photo.models.tokenizer import STRIDE
 from sketch2photo.models.transformer import Transformer
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.translator import Translator
 from sketch2photo.weights.catalogue import CLIP, CLIP_RN101, MASKGIT, MASKGIT_512, VQGAN
-from sketch2photo.weights.loaders import load_maskgit, load_vqgan
+from sketch2photo.weights.loaders import load_vqgan
 
 SIDE = 256
 MASKED_SHARE = 0.25
@@ -41,8 +42,7 @@ def picture_trial(translator: Translator, spec: MethodSpec) -> list[Verdict]:
 
 
 def maskgit_trials(cache: ModelCache, name: str) -> list[Verdict]:
-    tokenizer, transformer = cache.get(load_maskgit, name)
-    tokenizer, transformer = cache.tuned(tokenizer, "fp32"), cache.tuned(transformer)
+    tokenizer, transformer = tuned_maskgit(cache, name)
     image = _landscape(transformer.config.grid * STRIDE).to(cache.backend.device)
     ids = tokenizer.encode(image)
     return [_round_trip(image, tokenizer.decode(ids)), _fills_masks(transformer, ids.flatten())]

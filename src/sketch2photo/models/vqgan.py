@@ -3,6 +3,7 @@
 import io
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, ClassVar
 
 import torch
@@ -48,9 +49,10 @@ class _FusedBlock(nn.Module):
         self.norm1, self.conv1, self.norm2, self.conv2 = block.norm1, block.conv1, block.norm2, block.conv2
         self.nin_shortcut = nn.Identity() if block.in_channels == block.out_channels else block.nin_shortcut
 
-    def forward(self, x: Tensor, time_embedding: None) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.float()  # the residual, whatever the convolutions return
         h = self.conv2(F.silu(self.norm2(self.conv1(F.silu(self.norm1(x))))))
-        return h.add_(self.nin_shortcut(x))
+        return h.float().add_(self.nin_shortcut(x))
 
 
 class Vqgan(nn.Module):
@@ -65,6 +67,7 @@ class Vqgan(nn.Module):
         self.encoder = Encoder(**config.taming_arguments())
         with redirect_stdout(io.StringIO()):  # taming prints its latent's shape
             self.decoder = Decoder(**config.taming_arguments())
+        self.decoder.up[0].upsample = nn.Identity()
         for level in self.decoder.up[1:]:
             level.upsample = UpsampleConv(level.upsample.conv.in_channels)
         for level in self.decoder.up:
@@ -86,7 +89,14 @@ class Vqgan(nn.Module):
 
     def decode(self, latent: Tensor) -> Tensor:
         """A latent [B, D, h, w] to float32 RGB [B, 3, H, W], roughly in [-1, 1] and not clipped."""
-        return self.decoder(self.post_quant_conv(_channels_last(latent))).float()
+        decoder = self.decoder  # its own `forward` ends in an unfused `x * sigmoid(x)` over the largest features
+        x = decoder.conv_in(self.post_quant_conv(_channels_last(latent)))
+        x = decoder.mid.block_2(decoder.mid.attn_1(decoder.mid.block_1(x)))
+        for level in reversed(decoder.up):
+            for block, attention in zip_longest(level.block, level.attn):
+                x = attention(block(x)) if attention else block(x)
+            x = level.upsample(x)
+        return decoder.conv_out(F.silu(decoder.norm_out(x))).float()
 
 
 def _channels_last(x: Tensor) -> Tensor:

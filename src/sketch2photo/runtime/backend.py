@@ -17,6 +17,7 @@ from sketch2photo.runtime.memory import explaining_memory
 from sketch2photo.runtime.packed import PACKERS, pack_modules
 
 Numerics = Literal["fp32", "bf16", "int8", "int8 gradients"]
+Layer = nn.Linear | nn.Conv2d | nn.ConvTranspose2d
 M = TypeVar("M", bound=nn.Module)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,16 +48,18 @@ class Backend:
         ):
             yield
 
-    def precision_for(self, cpu_default: Numerics = "bf16") -> Numerics:
-        """What `auto` means for a network. `cpu_default` is the cheapest that does its real weights no harm."""
+    def precision_for(self, cpu_default: Numerics = "bf16", without_bf16: Numerics = "fp32") -> Numerics:
+        """What `auto` means for a network. On a CPU, it is the cheapest that does the real weights no harm."""
         if self.precision != "auto":
             return self.precision
         if self.device.type == "cuda":
             with self._selected():
                 return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-        if cpu_default == "bf16":
-            return "bf16" if self.device.type == "cpu" and has_bfloat16() else "fp32"
-        return cpu_default if self.packs else "fp32"
+        if cpu_default == "bf16" and self.device.type == "cpu" and has_bfloat16():
+            return "bf16"
+        if not self.packs:
+            return "fp32"
+        return without_bf16 if cpu_default == "bf16" else cpu_default
 
     def tuned(self, model: M, precision: Numerics) -> M:
         """A copy of `model` on the device, as fast as `precision` allows. The original is left as it is.
@@ -64,7 +67,10 @@ class Backend:
         In bf16, linear layers and convolutions take any dtype and return bfloat16, as under autocast. Norms and all
         other parameters stay float32, and so does a float32 residual to which a layer's result is added.
         """
-        model = copy.deepcopy(model, {id(p): nn.Parameter(p, requires_grad=False) for p in model.parameters()})
+        # The small parameters are copied, or they would keep a whole mapped file in memory once its layers are packed.
+        weights = [module.weight for module in model.modules() if isinstance(module, Layer)]
+        shared = {id(weight): nn.Parameter(weight, requires_grad=False) for weight in weights}
+        model = copy.deepcopy(model, shared).requires_grad_(False)
         if self.packs and (precision != "bf16" or has_bfloat16()):
             pack_modules(model, PACKERS[precision])
         if precision == "bf16":
@@ -99,7 +105,7 @@ class Backend:
 
 def _mix_precision(module: nn.Module) -> None:
     """Unlike autocast, this rounds the weights once, and keeps no float32 copy of them."""
-    if isinstance(module, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
+    if isinstance(module, Layer):
         module.bfloat16().register_forward_pre_hook(_cast_input)
     elif isinstance(module, nn.LayerNorm | nn.GroupNorm):
         module.register_forward_pre_hook(_cast_input)

@@ -1,7 +1,7 @@
 """`clip-vqgan`: the paper's recipe, with the usual VQGAN+CLIP settings where it gives none."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -41,10 +41,10 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
     styles = load_styles(cache, clip, request.options, request.folder_hashes, "page")
     for name in class_names:
         check_texts(clip, styles, name)
-    vqgan = cache.get_tuned(load_vqgan, backend.precision_for())
-    # With CLIP's forward pass in int8 too, the gradient through these views points almost anywhere.
-    numerics = "int8 gradients" if backend.precision == "int8" else backend.precision_for("int8 gradients")
-    image_tower = cache.tuned(clip.image_tower, numerics)
+    # With CLIP's forward pass in int8, the gradient through these views points almost anywhere.
+    chooser = replace(backend, precision="auto") if backend.precision == "int8" else backend
+    vqgan = cache.get_tuned(load_vqgan, chooser.precision_for())
+    image_tower = cache.tuned(clip.image_tower, chooser.precision_for("bf16", without_bf16="int8 gradients"))
     return Models(backend, clip, backend.compiled(image_tower), vqgan, styles)
 
 

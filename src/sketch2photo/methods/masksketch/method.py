@@ -19,6 +19,7 @@ from sketch2photo.job import Job, OnStep, Picture, Step
 from sketch2photo.method_specs import maskgit_weights
 from sketch2photo.methods.masksketch.config import MaskSketchConfig
 from sketch2photo.methods.masksketch.decoding import Trial, decode
+from sketch2photo.methods.masksketch.networks import tuned_maskgit
 from sketch2photo.methods.masksketch.selection import best_trial
 from sketch2photo.methods.request import Request
 from sketch2photo.models.tokenizer import STRIDE, Tokenizer
@@ -28,7 +29,6 @@ from sketch2photo.runtime.backend import Backend
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.runtime.rng import generator_for
 from sketch2photo.weights.catalogue import CLIP_RN101
-from sketch2photo.weights.loaders import load_maskgit
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,10 @@ class Models:
 
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
     options, device = request.options, cache.backend.device
-    tokenizer, transformer = cache.get(load_maskgit, maskgit_weights(options.longer_side))
     chooses_class = any(len(_candidates(name)) > 1 for name in class_names)
     return Models(
         cache.backend,
-        cache.tuned(tokenizer, "fp32"),  # it runs once a picture, and rounding would move its choice of codes
-        cache.tuned(transformer),
+        *tuned_maskgit(cache, maskgit_weights(options.longer_side)),
         cache.get(Embedder, device) if chooses_class else None,
         cache.get(ClipScorer.load, CLIP_RN101, device) if options.trial_count > 1 else None,
     )

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from PIL import Image
 
 
-__all__ = ["Attachment", "Job", "NamedObject", "OnStep", "Picture", "Step"]
+__all__ = ["Attachment", "Frame", "Job", "NamedObject", "OnStep", "Picture", "Step"]
+
+Frame = tuple[tuple[float, float], ...]  # four corners, clockwise from the top left, in fractions of a picture
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class Job:
     sha256: str = ""  # of the sketch's file or, if it has none, of its pixels
     path: Path | None = None
     notes: tuple[str, ...] = ()  # on the reading of the sketch, for the user
+    frame: Frame | None = None  # what `crop` kept of the input
 
-    objects: tuple[NamedObject, ...] = ()
+    objects: tuple[NamedObject, ...] = ()  # placed in `sketch`, and so inside the frame
     setting: str | None = None
     transparent: bool = False
     background: Image.Image | None = None  # RGB; a colour is one pixel

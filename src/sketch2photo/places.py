@@ -20,7 +20,7 @@ class NamedObject:
 
     def __str__(self) -> str:
         """As `--object` takes it."""
-        return f"{self.name}@{spelled(self.place)}" if self.place or "@" in self.name else self.name
+        return f"{self.name}@{spelled(self.place)}" if self.place else self.name
 
     def rounded(self) -> "NamedObject":
         """To hundredths, inside the picture. A box only grows, so that it is never empty."""
@@ -62,13 +62,13 @@ def _named_object(given: Any) -> NamedObject:
     if isinstance(given, NamedObject):
         name, where = given.name, given.place
     elif isinstance(given, str):
-        name, where = given.rsplit("@", 1) if "@" in given else (given, "")
+        name, where = given.partition("@")[::2]
     elif _is_pair(given):
         name, where = given
     else:
         raise UsageError(f"--object takes a name, or a name and its place, not {given!r}")
     place = () if where is None else numbers_in(where)
-    if place is None or len(place) not in (0, POINT, BOX) or not name.strip():
+    if place is None or len(place) not in (0, POINT, BOX) or not name.strip() or "@" in name:
         raise UsageError(f"--object takes NAME, NAME@X,Y or NAME@X0,Y0,X1,Y1, not {given!r}")
     named = NamedObject(name, place)
     check_place(place, f"--object {str(named)!r}")

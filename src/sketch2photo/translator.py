@@ -19,6 +19,7 @@ from sketch2photo.runtime.backend import Backend
 from sketch2photo.runtime.devices import choose_device
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.sketch import Source
+from sketch2photo.sketch.frame import out_of_frame
 from sketch2photo.sketch.jobs import read_job
 from sketch2photo.weights.damage import suspecting_damage
 
@@ -118,7 +119,8 @@ def _result(request: Request, job: Job, picture: Picture) -> Result:
     if picture.chosen_class:
         settings["chosen_class"] = picture.chosen_class
     if picture.matched:
-        settings["matched"] = [str(named.rounded()) for named in picture.matched]
+        matched = (replace(named, place=out_of_frame(named.place, job.frame)) for named in picture.matched)
+        settings["matched"] = [str(named.rounded()) for named in matched]
     return Result(picture.image, job.sketch, settings, job.path, request.options.photo_paths)
 
 

@@ -1,7 +1,7 @@
 """Messages name options by their flags. For a caller in Python, they are reworded to name the keywords."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # Any other flag is its keyword with dashes.
@@ -38,9 +38,13 @@ def naming_flags() -> Iterator[None]:
 
 def worded(message: str) -> str:
     """`message` as its reader would spell the options in it."""
-    return message if _in_command else _QUOTED_OR_FLAG.sub(_keyword, message)
+    return message if _in_command else renamed(message, _keyword)
 
 
-def _keyword(match: re.Match[str]) -> str:
-    flag = match["flag"]
-    return f"`{_KEYWORDS.get(flag, flag[2:].replace('-', '_'))}`" if flag else match[0]
+def renamed(message: str, rename: Callable[[str], str]) -> str:
+    """`message` with what `rename` makes of each flag in it."""
+    return _QUOTED_OR_FLAG.sub(lambda match: rename(match["flag"]) if match["flag"] else match[0], message)
+
+
+def _keyword(flag: str) -> str:
+    return f"`{_KEYWORDS.get(flag, flag[2:].replace('-', '_'))}`"

@@ -6,7 +6,8 @@ import shlex
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from drawings import cluttered_desk, filled, house, laid_on, photographed
+from PIL import ExifTags, Image, ImageOps
 
 from sketch2photo import Options, SketchError, UsageError
 from sketch2photo.job import NamedObject
@@ -151,3 +152,32 @@ def test_a_preview_is_never_taken_for_a_finished_result(translator, zebra):
     finished = translator.resolve(Options(class_name="zebra")).settings(preview.settings["sketch_sha256"], "zebra", 0)
     assert preview.settings == finished | {"preview": True}
     assert not is_result_of(preview.settings, finished)
+
+
+@pytest.mark.parametrize("framing", ["page", "drawing"])
+def test_a_place_follows_its_mark_through_a_crop_and_back(translator, painted, framing):
+    page = filled(house("#555"), "#d00", 0.3, 0.55, 0.38, 0.65)
+    whole = photographed(laid_on(cluttered_desk(), page)) if framing == "page" else ImageOps.expand(page, 500, "white")
+
+    def red_centre(image):
+        red, green, _ = np.moveaxis(np.asarray(image, int), 2, 0)
+        return tuple(np.median(np.argwhere((red > 140) & (green < 50)), axis=0)[::-1] / image.size)
+
+    result = translator.translate(whole, crop=True, objects=[("door", red_centre(whole)), "roof"])
+    assert painted[0].objects[0].place == pytest.approx(red_centre(result.sketch), abs=0.01)
+    assert painted[0].objects[0].place != pytest.approx(red_centre(whole), abs=0.01)
+    translator.translate(whole, crop=True, objects=result.settings["matched"])
+    assert painted[1].objects[0].place == pytest.approx((0.123, 0.2, 0.501, 1), abs=0.09)
+    with pytest.raises(SketchError, match="lies outside the part"):
+        translator.translate(whole, crop=True, objects="pen@0.01,0.01")
+
+
+def test_a_style_may_be_a_single_picture(translator, photo):
+    alone, in_a_folder = (translator.resolve(Options(style_from=path)) for path in (photo, photo.parent))
+    assert alone.folder_hashes == in_a_folder.folder_hashes
+
+
+@pytest.mark.parametrize("options", [{"setting": "снежный лес"}, {"objects": ["dog", "собака@0.5,0.5"]}])
+def test_the_new_texts_must_be_english(translator, zebra, options):
+    with pytest.raises(UsageError, match="plain English"):
+        translator.translate(zebra, **options)

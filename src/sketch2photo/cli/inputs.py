@@ -45,11 +45,15 @@ def plan(names: Sequence[str], output: str | None) -> list[Input]:
     return inputs
 
 
-def check_options(inputs: Sequence[Input], *, own_classes: bool, gif: Path | None, stdout_taken: bool) -> None:
+def check_options(
+    inputs: Sequence[Input], *, own_classes: bool, gif: Path | None, goes_on: bool, stdout_taken: bool
+) -> None:
     """`stdout_taken` says that the options print more than one picture can hold."""
     sketches = [item for item in inputs if isinstance(item, SketchInput)]
     if gif and (len(inputs) > 1 or not sketches):
         raise UsageError("--progress-gif is for a single sketch")
+    if goes_on and len(inputs) > 1:
+        raise UsageError("--from is for one sketch and its result, or one folder and its results")
     if gif and gif.suffix.lower() != ".gif":
         raise UsageError(f"--progress-gif needs a name that ends in .gif, not {gif}")
     if own_classes and any(item.name == DASH or os.path.exists(item.name) for item in sketches):  # noqa: PTH110

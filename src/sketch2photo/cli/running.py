@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Run:
     options: Options  # for single sketches
-    folder_options: Options  # they differ only with --like
+    folder_options: Options  # they differ only with --like or --from
     variants: int
     overwrite: bool
     as_json: bool

@@ -40,7 +40,8 @@ PrecisionOption = Annotated[
     Precision, typer.Option(metavar="P", help="auto, fp32, bf16 or int8.", rich_help_panel=MACHINE)
 ]
 Labels = Annotated[
-    Path | None, typer.Option(metavar="CSV", help="A table with the columns file and class.", rich_help_panel=FOLDERS)
+    Path | None,
+    typer.Option(metavar="CSV", help="A table: file and class; setting and objects too.", rich_help_panel=FOLDERS),
 ]
 ClassFromFolder = Annotated[
     bool, typer.Option("--class-from-folder", help="A sketch's class is its subfolder's name.", rich_help_panel=FOLDERS)

@@ -133,13 +133,17 @@ def translate(
     check_backend(device, precision)
     check_variants(variants, batch_size)
     inputs, own_classes = plan(sources, output), bool(labels or class_from_folder)
-    check_options(inputs, own_classes=own_classes, gif=progress_gif, stdout_taken=json or variants > 1)
+    check_options(
+        inputs, own_classes=own_classes, gif=progress_gif, goes_on=bool(start_from), stdout_taken=json or variants > 1
+    )
 
     from sketch2photo.cli.running import Run
     from sketch2photo.output.like import folder_options_like, has_earlier_recipe, options_like
 
     allow_large_images()
-    options = folder_options = options_like(like, **given)
+    options = folder_options = Options()
+    if not all(isinstance(item, FolderInput) for item in inputs):
+        options = options_like(like, **given)
     if any(isinstance(item, FolderInput) for item in inputs):
         folder_options = folder_options_like(like, own_classes=own_classes, **given)
     if like and has_earlier_recipe(like):

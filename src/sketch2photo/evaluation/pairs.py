@@ -113,7 +113,7 @@ def _accepted(entry: Entry, class_name: str | None) -> tuple[int, ...]:
         return tuple(c.index for c in imagenet.usual_meaning(class_name)) if class_name else ()
     if not all(re.fullmatch("[0-9]{1,3}", word) for word in words):
         cause = f"imagenet_indices takes numbers from 0 to 999 with spaces between, not {entry.imagenet_indices!r}"
-        raise SketchError(entry.class_fault(cause))
+        raise SketchError(entry.fault(cause))
     return tuple(sorted(set(map(int, words))))
 
 

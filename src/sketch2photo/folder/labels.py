@@ -1,4 +1,4 @@
-"""The class of each sketch in a folder."""
+"""The class of each sketch in a folder and, from a table, its setting and objects."""
 
 import csv
 import io
@@ -17,19 +17,29 @@ from sketch2photo.options import tidy
 
 MAX_BYTES = 512 * 2**20
 HEADER_WITHIN = 20  # lines; a title or Excel's "sep=" may stand above the header
+# Each column's headers, best first, without case, spaces or underscores.
+_COLUMNS = {
+    "file": ("file",),
+    "class": ("classname", "class"),
+    "indices": ("imagenetindices",),
+    "setting": ("setting",),
+    "objects": ("objects", "object"),
+}
 
 
 class Label(NamedTuple):
     class_name: str | None
     line: int | None = None  # of the table
     imagenet_indices: str | None = None
+    setting: str | None = None
+    objects: tuple[str, ...] = ()  # unchecked
 
 
 class _Header(NamedTuple):
     line: int
     delimiter: str
     width: int
-    columns: tuple[int, ...]  # of the file, the class and, if the table has them, the ImageNet indices
+    columns: dict[str, int]  # those of `_COLUMNS` that the table has
 
 
 def assign_classes(
@@ -57,9 +67,11 @@ def _from_table(folder: Path, sketches: Sequence[str], path: Path) -> dict[str, 
         if len(matches) > 1:
             raise SketchError(f"{path}, line {line}: {file!r} could be {' or '.join(sorted(matches)[:2])}")
         for sketch in matches:
-            first = classes.setdefault(sketch, label).class_name
-            if (first or "").casefold() != (class_name or "").casefold():
-                raise SketchError(f"{path}, line {line}: {sketch} is both {first!r} and {class_name!r}")
+            first = classes.setdefault(sketch, label)
+            if (first.class_name or "").casefold() != (class_name or "").casefold():
+                raise SketchError(f"{path}, line {line}: {sketch} is both {first.class_name!r} and {class_name!r}")
+            if (first.setting, first.objects) != (label.setting, label.objects):
+                raise SketchError(f"{path}, line {line}: {sketch} has another setting or objects on line {first.line}")
     if missing := [sketch for sketch in sketches if sketch not in classes]:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise SketchError(f"{path} has no row for {missing[0]}{others}; a row with an empty class means no class")
@@ -95,14 +107,16 @@ def _rows(path: Path) -> Iterator[tuple[str, Label]]:
         header = _header(lines, path)
         reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
         for row in reader:
-            file, class_name, *indices = (row[i].strip() if i < len(row) else "" for i in header.columns)
+            cells = {name: row[i].strip() for name, i in header.columns.items() if i < len(row)}
+            file, class_name, indices, setting, objects = (cells.get(name, "") for name in _COLUMNS)
             line = header.line + reader.line_num
             if "\n" in file or "\n" in class_name:
                 raise SketchError(f"{path}: a cell that ends on line {line} spans several lines; is a quote unclosed?")
             if file and "".join(row[header.width :]).strip():
-                raise SketchError(f"{path}, line {line}: more cells than the header has; put quotes around the class")
+                raise SketchError(f"{path}, line {line}: more cells than the header has; put quotes around long cells")
             if file:
-                yield file, Label(_cell(class_name), line, *map(_cell, indices))
+                named = tuple(filter(None, map(tidy, re.split(r"[;|\n]", objects))))
+                yield file, Label(_cell(class_name), line, _cell(indices), tidy(setting), named)
     except csv.Error as error:
         raise SketchError(f"{path} is not a CSV file: {error}") from error
 
@@ -116,12 +130,11 @@ def _header(lines: list[str], path: Path) -> _Header:
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
-            class_header = next((name for name in ("classname", "class") if name in names), None)
-            if class_header and "file" in names:
-                wanted = [name for name in ("file", class_header, "imagenetindices") if name in names]
-                if any(names.count(name) > 1 for name in wanted):
+            found = {key: name for key, headers in _COLUMNS.items() for name in reversed(headers) if name in names}
+            if "file" in found and found.keys() & {"class", "setting", "objects"}:
+                if any(names.count(name) > 1 for name in found.values()):
                     raise SketchError(f"{path}, line {number}: two columns have the same name; rename one")
-                return _Header(number, delimiter, len(names), tuple(map(names.index, wanted)))
+                return _Header(number, delimiter, len(names), {key: names.index(name) for key, name in found.items()})
     raise SketchError(
         f"{path} needs a header with the columns `file` and `class` (or `class_name`); save it as CSV UTF-8"
     )

@@ -1,8 +1,10 @@
 """Translating every sketch in a folder, in a way that can stop at any moment and go on later."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,11 @@ from sketch2photo.errors import ConflictError, OutputError, Sketch2PhotoError, S
 from sketch2photo.folder.barrier import Barrier
 from sketch2photo.folder.ranks import Rank
 from sketch2photo.folder.report import Outcome, Report, Summary
+from sketch2photo.folder.requests import Requests
 from sketch2photo.folder.resume import missing_results, save_missing
 from sketch2photo.folder.survey import Entry, Survey, check_apart, survey
 from sketch2photo.job import Job, OnStep, Step
+from sketch2photo.methods.request import Request
 from sketch2photo.options import Options, check_variants
 from sketch2photo.output.like import Like, folder_options_like
 from sketch2photo.output.naming import variant_paths
@@ -31,6 +35,13 @@ class _Task:
     entry: Entry
     sha256: str
     missing: tuple[Path, ...]  # empty for a finished sketch, which is run again to keep its batch's shape
+
+
+@dataclass(frozen=True, slots=True)
+class _Ready:
+    task: _Task
+    request: Request
+    job: Job
 
 
 class FolderRun:
@@ -51,7 +62,10 @@ class FolderRun:
         self._translator, self._found, self._out = translator, found, out
         self._variants, self._overwrite = variants, overwrite
         found.check_classes(options)
-        self.request = translator.resolve(options, found.class_names)
+        self._requests = Requests(translator, found, options)
+        self.request = self._requests.shared
+        if self._requests.earlier and os.path.realpath(self._requests.earlier.folder) == os.path.realpath(out):
+            raise UsageError("--from and -o name the same folder; choose another for the new results")
         self.rank = Rank.current()
         self._report = Report(found.folder, out, self.rank, overwrite=overwrite)
         faults = found.faults if self.rank.number == 0 else {}
@@ -86,11 +100,11 @@ class FolderRun:
             on_progress(done + share * step.done / step.total)
 
         with ThreadPoolExecutor(READERS) as pool:
-            for batch, jobs in self._read_ahead(pool):
+            for batch, read in self._read_ahead(pool):
                 share = sum(bool(task.missing) for task in batch)
-                for note in (note for job in jobs if isinstance(job, Job) for note in job.notes):
+                for note in (note for one in read if isinstance(one, _Ready) for note in one.job.notes):
                     on_note(note)
-                for outcome in self._make(batch, jobs, pool, on_step):
+                for outcome in self._make(batch, read, pool, on_step):
                     self.outcomes.append(outcome)
                     if outcome.error:
                         on_failure(outcome.error)
@@ -106,9 +120,10 @@ class FolderRun:
             first = self._out / entry.result
             try:
                 sha256 = file_sha256(self._found.folder / entry.name)
-                settings = self.request.settings(sha256, entry.class_name, entry.seed(self.request.options.seed))
+                entry, request = self._requests.of(entry)
+                settings = request.settings(sha256, entry.class_name, entry.seed(self.request.options.seed))
                 missing, chosen = missing_results(first, settings, self._variants, overwrite=self._overwrite)
-            except (SketchError, OutputError) as error:
+            except (SketchError, OutputError, UsageError) as error:
                 self.outcomes.append(self._outcome(entry, "failed", error=str(error)))
                 continue
             if not missing:
@@ -129,7 +144,7 @@ class FolderRun:
             first = self._found.entries[0].class_name
             raise self._found.located(first, self._refused[first])
 
-    def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[Job | str]]]:
+    def _read_ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[list[_Task], list[_Ready | str]]]:
         """Each batch with its jobs, while the next batch is being read."""
         readings = (pool.map(self._read, batch) for batch in self._batches)
         ahead = next(readings, iter(()))
@@ -137,51 +152,53 @@ class FolderRun:
             jobs, ahead = list(ahead), next(readings, iter(()))
             yield batch, jobs
 
-    def _read(self, task: _Task) -> Job | str:
-        """The task's job, or why it has none."""
-        entry, options = task.entry, self.request.options
+    def _read(self, task: _Task) -> _Ready | str:
+        """The task with its job, or why it has none."""
+        entry = task.entry
         if entry.class_name in self._refused:
-            return entry.class_fault(self._refused[entry.class_name])
+            return entry.fault(self._refused[entry.class_name])
         try:
             for path in task.missing:
                 check_writable(path, overwrite=True)
-            job = read_job(self._found.folder / entry.name, options)
-        except (SketchError, OutputError) as error:
+            _, request = self._requests.of(entry)  # again, as the pictures of all earlier results would fill the memory
+            job = read_job(self._found.folder / entry.name, request.options)
+        except (SketchError, OutputError, UsageError) as error:
             return str(error)
-        return replace(job, class_name=entry.class_name, seed=entry.seed(options.seed))
+        seed = entry.seed(self.request.options.seed)
+        return _Ready(task, request, replace(job, class_name=entry.class_name, seed=seed))
 
     def _make(
-        self, batch: list[_Task], jobs: list[Job | str], pool: ThreadPoolExecutor, on_step: OnStep
+        self, batch: list[_Task], read: list[_Ready | str], pool: ThreadPoolExecutor, on_step: OnStep
     ) -> Iterator[Outcome]:
-        ready = []
-        for task, job in zip(batch, jobs, strict=True):
-            if isinstance(job, Job):
-                ready.append((task, job))
-            elif task.missing:
-                yield self._outcome(task.entry, "failed", error=job)
+        for task, one in zip(batch, read, strict=True):
+            if isinstance(one, str) and task.missing:
+                yield self._outcome(task.entry, "failed", error=one)
+        for request, alike in groupby((one for one in read if isinstance(one, _Ready)), lambda one: one.request):
+            yield from self._make_alike(request, list(alike), pool, on_step)
+
+    def _make_alike(
+        self, request: Request, ready: list[_Ready], pool: ThreadPoolExecutor, on_step: OnStep
+    ) -> Iterator[Outcome]:
         # A bad file stays pending for ever; it must not have its finished neighbours made again on every run.
-        if not any(task.missing for task, _ in ready):
+        if not (pending := {i: one.task.entry for i, one in enumerate(ready) if one.task.missing}):
             return
         n = self._variants
         try:
-            results = self._translator.run(self.request, [one for _, job in ready for one in job.variants(n)], on_step)
+            results = self._translator.run(request, [job for one in ready for job in one.job.variants(n)], on_step)
         except WeightsError:
             raise
         except Sketch2PhotoError as error:
-            failed = (task.entry for task, _ in ready if task.missing)
-            yield from (self._outcome(entry, "failed", error=f"{entry.name}: {error}") for entry in failed)
+            for entry in pending.values():
+                message = entry.fault(error) if isinstance(error, UsageError) else f"{entry.name}: {error}"
+                yield self._outcome(entry, "failed", error=message)
             return
-        made = [(task.entry, results[i * n : (i + 1) * n]) for i, (task, _) in enumerate(ready) if task.missing]
-        yield from pool.map(lambda pair: self._save(*pair), made)
+        yield from pool.map(lambda i: self._save(pending[i], results[i * n : (i + 1) * n]), pending)
 
     def _save(self, entry: Entry, results: list[Result]) -> Outcome:
         """A file in the way fails this sketch alone. Any other failure, such as a full disk, stops the run."""
         sha256, chosen = results[0].settings["sketch_sha256"], results[0].settings.get("chosen_class")
         for result in results:
-            result.settings["folder_run"] = {
-                "seed": self.request.options.seed,
-                "classes_from": self._found.classes_from,
-            }
+            result.settings["folder_run"] = self._requests.run_record(entry)
         self._report.add_thumbnail(results[0].sketch, sha256)
         try:
             save_missing(self._out / entry.result, results, overwrite=self._overwrite)

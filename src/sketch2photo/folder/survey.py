@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sketch2photo.errors import SketchError, UsageError
 from sketch2photo.folder.labels import assign_classes
@@ -23,14 +24,24 @@ class Entry:
     class_name: str | None
     line: int | None  # of the table that gave the class
     imagenet_indices: str | None = None  # likewise from the table, unchecked; only `evaluate` reads them
+    setting: str | None = None
+    objects: tuple[str, ...] = ()  # unchecked
+    own_seed: int | None = None  # of the result that it goes on from
+
+    @property
+    def own_options(self) -> dict[str, Any]:
+        """What its row of the table sets, beyond the class."""
+        return {name: value for name, value in (("setting", self.setting), ("objects", self.objects)) if value}
 
     def seed(self, base: int) -> int:
         """From `--seed` and the path alone, in 48 bits, which every JSON reader keeps exact."""
+        if self.own_seed is not None:
+            return self.own_seed
         text = f"{base}:{unicodedata.normalize('NFC', self.name)}"
         return int.from_bytes(hashlib.sha256(text.encode(errors="surrogateescape")).digest()[:6])
 
-    def class_fault(self, cause: object) -> str:
-        """A message about this sketch's class, which says where to mend it."""
+    def fault(self, cause: object) -> str:
+        """A message about this sketch's labels, which says where to mend them."""
         return f"{self.name}{f' (line {self.line} of the labels)' if self.line else ''}: {cause}"
 
 
@@ -55,7 +66,7 @@ class Survey:
     def located(self, class_name: str | None, error: UsageError) -> UsageError:
         """An error about a class, with the first place that gave that class."""
         entry = next(entry for entry in self.entries if entry.class_name == class_name)
-        return UsageError(entry.class_fault(error)) if self.classes_from else error
+        return UsageError(entry.fault(error)) if self.classes_from else error
 
 
 def survey(
@@ -80,7 +91,7 @@ def survey(
     for name in files:
         entry = Entry(name, f"{stems[name]}.png", *classes[name])
         if len(entry.class_name or "") > MAX_TEXT:
-            faults[name] = entry.class_fault(f"the class is over {MAX_TEXT} characters long")
+            faults[name] = entry.fault(f"the class is over {MAX_TEXT} characters long")
         else:
             entries.append(entry)
     classes_from = "--labels" if labels else "--class-from-folder" if class_from_folder else None

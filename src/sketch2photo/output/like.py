@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,14 @@ Like = str | os.PathLike[str] | Result
 _LOOKS = ("style", "setting", "background", "reference_sha256", "background_sha256")
 
 
+@dataclass(frozen=True)
+class EarlierRun:
+    """A folder's `start_from`: each sketch goes on from its own result in `folder`, with `changes`."""
+
+    folder: Path
+    changes: dict[str, Any]
+
+
 def options_like(like: Like | None, /, **changes: Any) -> Options:
     """The options that made the result `like` or `start_from`, if there is one, with `changes`, their pictures read."""
     return _options(like, given_options(changes))
@@ -41,19 +49,31 @@ def folder_options_like(like: Like | None, /, *, own_classes: bool, **changes: A
     With `own_classes`, the sketches get their classes from a table or from their subfolders.
     """
     changes = given_options(changes)
+    if "start_from" in changes:
+        return _earlier_run(like, changes)
     run = None if like is None else _record(like).get("folder_run")
     run = run if isinstance(run, dict) else {}
     if own_classes:
         changes.setdefault("class_name", None)
     elif run.get("classes_from") and "class_name" not in changes:
         raise UsageError(f"{_name(like)} was made with {run['classes_from']}; give that again, or a --class")
-    return _options(like, ({"seed": run["seed"]} if "seed" in run else {}) | changes)
+    return _options(like, {name: run[name] for name in ("seed", "setting", "objects") if name in run} | changes)
 
 
 def has_earlier_recipe(like: Like) -> bool:
     """Whether the result's method has changed since, so that its settings now give another picture."""
     record = _record(like)
     return upgraded(record) != record
+
+
+def _earlier_run(like: Like | None, changes: dict[str, Any]) -> Options:
+    folder = changes["start_from"]
+    if like is not None or not (isinstance(folder, str | os.PathLike) and os.path.isdir(folder)):  # noqa: PTH112
+        raise UsageError("for a folder, --from names the folder of its earlier results, and takes no --like")
+    options = Options(**changes)
+    read = with_attachments(replace(options, start_from=None, redo=None))
+    photos = {name: photo for name in ("background", "reference") if (photo := getattr(read, name))}
+    return replace(options, **photos, start_from=EarlierRun(Path(folder), changes | photos))
 
 
 def _options(like: Like | None, changes: dict[str, Any]) -> Options:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from sketch2photo.errors import SketchError
+from sketch2photo.job import Frame
 from sketch2photo.sketch.clean import clean, flatten
 from sketch2photo.sketch.crop import DETAILED, cropped, is_small
 from sketch2photo.sketch.decode import decode
@@ -19,6 +20,7 @@ __all__ = ["MAX_PIXELS", "SUFFIXES", "Reading", "Source", "prepare", "read"]
 class Reading:
     image: Image.Image
     notes: tuple[str, ...]  # what the user should know, each one line that names the file
+    frame: Frame | None = None  # what `crop` kept
 
 
 def prepare(source: Source, *, raw: bool = False, crop: bool = False) -> Image.Image:
@@ -40,8 +42,9 @@ def read(source: Source, *, raw: bool = False, crop: bool = False) -> Reading:
     except SketchError as error:
         raise SketchError(f"{name} {error}") from error
     if crop:
-        image = cropped(decoded, raw=raw)
+        image, frame = cropped(decoded, raw=raw)
     else:
+        frame = None
         image = flatten(decoded.image, "white") if raw else clean(decoded.image, decoded.reduction).image
     notes = decoded.notes
     if image is None:
@@ -49,4 +52,4 @@ def read(source: Source, *, raw: bool = False, crop: bool = False) -> Reading:
         raise SketchError("; ".join([f"{name} is blank: no strokes stand out from the background", *causes]))
     if not (raw or crop) and is_small(image):
         notes += ("has a small drawing in a large picture; --crop frames it",)
-    return Reading(image, tuple(f"{name} {note}" for note in notes))
+    return Reading(image, tuple(f"{name} {note}" for note in notes), frame)

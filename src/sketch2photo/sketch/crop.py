@@ -1,13 +1,16 @@
 """Framing the page, straightened, or else the drawing. Frames are in shares of the picture's width and height."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from sketch2photo.job import Frame
 from sketch2photo.sketch.clean import clean, flatten
 from sketch2photo.sketch.decode import Decoded
+from sketch2photo.sketch.frame import WHOLE, homography
 from sketch2photo.sketch.ink import bounds
 from sketch2photo.sketch.limits import LONGEST
 from sketch2photo.sketch.morphology import components, dilated, resized
@@ -30,17 +33,25 @@ def is_small(sketch: Image.Image) -> bool:
     return bool(max(spans) < _SMALL * max(sketch.size))
 
 
-def cropped(detailed: Decoded, *, raw: bool) -> Image.Image | None:
-    """The frame is found in the whole picture at the usual size. None if nothing was drawn."""
+def cropped(detailed: Decoded, *, raw: bool) -> tuple[Image.Image | None, Frame | None]:
+    """The picture and its frame, which is found in the whole picture at the usual size. None if nothing was drawn."""
     overview = detailed.shrunk(LONGEST)
     found = clean(overview.image, overview.reduction)
     if found.image is None and not raw:
-        return None
+        return None, None
     sketch = found.image or flatten(overview.image, "white")
     if found.corners is not None:
-        framed = partial(_straightened, corners=found.corners)
+        corners = _upright(found.corners * sketch.size) / sketch.size
+        framed = partial(_straightened, corners=corners)
     else:
-        framed = partial(_cut, frame=_drawing_frame(sketch))
+        box = _drawing_frame(sketch)
+        framed, corners = partial(_cut, frame=box), box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+    return _framed(framed, sketch, detailed, overview, raw), tuple((x, y) for x, y in corners.tolist())
+
+
+def _framed(
+    framed: Callable[[Image.Image], Image.Image], sketch: Image.Image, detailed: Decoded, overview: Decoded, raw: bool
+) -> Image.Image:
     sketch = framed(sketch)
     if not raw and (detailed.image.size == overview.image.size or max(sketch.size) > LONGEST / 2):
         return ImageOps.contain(sketch, (LONGEST, LONGEST)) if max(sketch.size) > LONGEST else sketch
@@ -83,21 +94,21 @@ def _cut(image: Image.Image, frame: np.ndarray) -> Image.Image:
     return image.crop((left, top, right, bottom))
 
 
-def _straightened(image: Image.Image, corners: np.ndarray) -> Image.Image:
-    """The sheet with these corners, [4, 2], as if seen from above, and turned as little as possible."""
-    import cv2
-
-    corners = corners * image.size
+def _upright(corners: np.ndarray) -> np.ndarray:
+    """A sheet's corners [4, 2] clockwise from its top left, so that it is turned as little as possible."""
     x, y = (corners - corners.mean(axis=0)).T
-    corners = corners[np.argsort(np.arctan2(y, x))]  # clockwise
+    corners = corners[np.argsort(np.arctan2(y, x))]
     sides = np.roll(corners, -1, axis=0) - corners
-    lengths = np.hypot(*sides.T)
-    first = int(np.argmax(sides[:, 0] / lengths))  # the top is the side that points most to the right
-    corners, (top, right, bottom, left) = np.roll(corners, -first, axis=0), np.roll(lengths, -first)
+    first = int(np.argmax(sides[:, 0] / np.hypot(*sides.T)))  # the top is the side that points most to the right
+    return np.roll(corners, -first, axis=0)
+
+
+def _straightened(image: Image.Image, corners: np.ndarray) -> Image.Image:
+    """The sheet with these upright corners, as if seen from above."""
+    corners = corners * image.size
+    top, right, bottom, left = np.hypot(*(np.roll(corners, -1, axis=0) - corners).T)
     width, height = round((top + bottom) / 2), round((left + right) / 2)
-    upright = np.array([(0, 0), (width, 0), (width, height), (0, height)], dtype=np.float32)
-    homography = cv2.getPerspectiveTransform(upright, corners.astype(np.float32))
-    coefficients = homography.ravel()[:8].tolist()
+    coefficients = homography(np.multiply(WHOLE, (width, height)), corners).ravel()[:8].tolist()
     return image.transform(
         (width, height), Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BICUBIC, fillcolor="white"
     )

@@ -1,6 +1,7 @@
 """From a sketch to the job of translating it."""
 
 import math
+from dataclasses import replace
 
 from PIL import Image
 
@@ -11,7 +12,8 @@ from sketch2photo.options import Options
 from sketch2photo.places import Place
 from sketch2photo.sketch import read
 from sketch2photo.sketch.attachments import background_image, with_attachments
-from sketch2photo.sketch.sources import Source, identity, plain
+from sketch2photo.sketch.frame import into_frame
+from sketch2photo.sketch.sources import Source, identity, name_of, plain
 
 _SHAPE_SLACK = 0.005  # of the longer side, beyond a pixel of rounding
 
@@ -22,19 +24,28 @@ def read_job(source: Source, options: Options) -> Job:
     reading = read(source, raw=options.raw, crop=options.crop)
     if start := options.start_from:
         _check_shape("--from", start, reading.image, "the sketch")
+
+    def placed(place: Place, what: str) -> Place:
+        if (inside := into_frame(place, reading.frame)) is None:
+            raise SketchError(f"{what} lies outside the part of {name_of(source)} that --crop keeps")
+        return inside
+
+    objects = (replace(named, place=placed(named.place, f"--object {str(named)!r}")) for named in options.objects or ())
+    redo = placed(options.redo, "--redo") if isinstance(options.redo, tuple) else options.redo
     return Job(
         reading.image,
         options.class_name,
         options.seed,
         *identity(source, reading.image),
         reading.notes,
-        objects=options.objects or (),
+        reading.frame,
+        objects=tuple(objects),
         setting=options.setting,
         transparent=options.transparent,
         background=background_image(options.background),
         reference=options.reference and options.reference.image,
         start_from=start and start.image,
-        redo=options.redo and _region(options.redo, start.image),
+        redo=_region(redo, start.image) if redo else None,
     )
 
 

@@ -41,7 +41,14 @@ def test_a_swan_is_white_unless_it_is_called_black(target):
         ("a Blue car", "blue"),
         ("matte white car", "white"),
         ("red suede sneaker with a white sole", "red"),
-        ("oak chair with a green seat", None),
+        ("chair with a green seat", None),
+        ("navy blue coat", "navy"),
+        ("golden teapot", "gold"),
+        ("cream sofa", "cream"),
+        ("white oak chair", "white"),
+        ("golden retriever", None),
+        ("ice cream cone", None),
+        ("oak tree", None),
         ("dog on a red sofa", None),
         ("black and white cat", None),
         ("red fox", None),
@@ -52,6 +59,14 @@ def test_a_swan_is_white_unless_it_is_called_black(target):
 )
 def test_only_the_subjects_own_colour_counts(name, colour):
     assert subject_colour(name) == COLOURS.get(colour)
+
+
+@pytest.mark.parametrize("name", ["green sofa", "oak chair"])
+def test_light_and_dark_keep_the_hue(name):
+    dark, plain, light = (torch.tensor(subject_colour(shade + name)) for shade in ("dark ", "", "Light-"))
+    assert (dark < plain).all()
+    assert (plain < light).all()
+    assert dark.argsort().tolist() == plain.argsort().tolist() == light.argsort().tolist()
 
 
 def test_which_styles_are_grey():

@@ -5,6 +5,7 @@ from typing import Literal
 
 from PIL import Image
 
+from sketch2photo.job import NamedObject
 from sketch2photo.methods.clip_layers.drawing import Mask
 
 # An object has an outline of its own. Terrain is an area of the land, such as mountains, a path or a pond.
@@ -35,3 +36,4 @@ class Scene:
     ground: Mask | None = None  # what lies below the horizon, if one is drawn, continued behind the things
     above: str | None = None  # a name for all that is above the horizon: "stormy sky"
     below: str | None = None  # "lake"
+    matched: tuple[NamedObject, ...] = ()  # the box of each name that had to be placed, or guessed

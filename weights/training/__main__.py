@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.torch import load_file
 
 from sketch2photo.clip.embedder import Embedder
+from sketch2photo.methods.clip_layers.surroundings import swatches
 from sketch2photo.models.painter import PainterConfig
 from sketch2photo.models.planner import PlannerConfig
 from sketch2photo.runtime.memory import tune_memory
@@ -16,6 +17,7 @@ from sketch2photo.weights.trained import PATH, Trained
 from weights.training.backbone import DEVICE
 from weights.training.dataset import Pairs
 from weights.training.measure_looks import measure_looks, name_contents
+from weights.training.measure_swatches import measure_swatches
 from weights.training.pairs import Segment, calibrate, make_pairs, write
 from weights.training.segmentation import Segmenter
 from weights.training.train_painter import train_painter
@@ -46,6 +48,7 @@ def train(photos: Path, sketches: Path, work: Path, out: Path, recipe: Recipe, s
     looks = measure_looks(pairs, planner, clip, texts)
     tensors, metadata = Trained(planner, painter, looks, calibration["token_mean"], calibration["token_std"]).stored()
     write(tensors, out, metadata)
+    write(measure_swatches(pairs, clip), out.with_name(swatches.PATH.name))
 
 
 def main() -> None:

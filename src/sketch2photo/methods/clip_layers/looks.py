@@ -25,9 +25,9 @@ def choose_look(looks: Looks, text: Tensor, draft: Tensor, seed: int) -> Look:
     """A look for the subject whose name has the content `text` [E], and which the draft gave the look `draft`."""
     scores = _relevance(looks, text[None])[0] + BY_SHAPE * _likeness(looks.subjects, draft)
     odds = (scores / SUBJECT_SPREAD).softmax(0)
-    typical, own = odds @ looks.subjects, looks.subjects[_drawn(odds, seed, SUBJECT_STRIDE)]
+    typical, own = odds @ looks.subjects, looks.subjects[drawn(odds, seed, SUBJECT_STRIDE)]
     subject = torch.cat([typical.lerp(own, OWN_TOKEN)[:-4], typical.lerp(own, OWN_COLOUR)[-4:]])
-    backdrop = _drawn((scores / BACKDROP_SPREAD).softmax(0), seed, BACKDROP_STRIDE)
+    backdrop = drawn((scores / BACKDROP_SPREAD).softmax(0), seed, BACKDROP_STRIDE)
     return Look(subject, looks.above[backdrop], looks.below[backdrop])
 
 
@@ -45,7 +45,7 @@ def _likeness(subjects: Tensor, draft: Tensor) -> Tensor:
     return F.cosine_similarity(subjects[:, :-4], draft[:-4], dim=1)
 
 
-def _drawn(odds: Tensor, seed: int, stride: float) -> int:
+def drawn(odds: Tensor, seed: int, stride: float) -> int:
     likeliest = odds.topk(min(CANDIDATES, len(odds)))
     shares = likeliest.values.cumsum(0) / likeliest.values.sum()
     turn = seed % 2**32 * stride % 1  # a float would lose the last digits of a larger seed

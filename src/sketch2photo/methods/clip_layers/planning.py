@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sketch2photo.images.pixels import blurred, resized
 from sketch2photo.methods.clip_layers.drawing import chosen_colours, darkened
-from sketch2photo.methods.clip_layers.looks import choose_look
+from sketch2photo.methods.clip_layers.looks import Look
 from sketch2photo.methods.clip_layers.matte import snapped
 from sketch2photo.methods.clip_layers.targets import Target
 from sketch2photo.models.dinov2 import PATCH, Dinov2
@@ -61,10 +61,10 @@ def make_draft(sketch: Image.Image, dinov2: Dinov2, trained: Trained) -> Draft:
     return Draft(square, drawing, inputs, plan, look.cpu())
 
 
-def plan_subject(draft: Draft, target: Target, seed: int, options: Options, trained: Trained) -> SubjectPlan:
+def plan_subject(draft: Draft, target: Target, look: Look, options: Options, trained: Trained) -> SubjectPlan:
     device = trained.token_mean.device
     chosen = torch.from_numpy(chosen_colours(draft.drawing[0].numpy()))[None, None]
-    subject, above, below = choose_look(trained.looks, target.text, draft.look, seed)
+    subject, above, below = look
     # The user's words outrank the seed, and the drawing outranks both once half of it is coloured.
     if target.colour:
         subject = recoloured(subject, torch.tensor(target.colour))

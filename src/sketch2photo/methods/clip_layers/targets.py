@@ -1,16 +1,17 @@
 """What the words and the sketch ask of the planner and of the critics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch.nn.functional as F
+from PIL import Image
 from torch import Tensor
 
 from sketch2photo import imagenet
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.space import PROMPT, space
 from sketch2photo.clip.styles import Styles
-from sketch2photo.job import Job
 from sketch2photo.methods.clip_layers.looks import fit_to_draft
+from sketch2photo.methods.clip_layers.scene.records import Thing
 from sketch2photo.methods.clip_layers.words import (
     Colour,
     as_meant,
@@ -31,7 +32,7 @@ GUESSES, BY_DRAFT = 10, 0.15
 # The weights of the terms in CLIP's target.
 CONTENT = (0.5, 1.0, 2.0)  # at fidelity 0, 0.5 and 1
 PHOTO_CONTENT, AVOID = 3.0, 0.3
-PHRASE, FOLDER = 9.0, 5.0
+PHRASE, FOLDER, REFERENCE = 9.0, 5.0, 2.5
 
 
 @dataclass(frozen=True)
@@ -39,43 +40,54 @@ class Target:
     text: Tensor  # [E], the content of the subject's name, for the planner
     colour: Colour | None  # the subject's, if its name gives one
     embedding: Tensor  # [E], for CLIP
-    class_index: int  # for the classifier
-    class_weight: float  # how much the classifier counts; 0 for a subject that ImageNet lacks
     colourless: bool
-    guess: str | None  # the subject, if the user named none
+    class_index: int = 0  # for the classifier
+    class_weight: float = 0  # how much the classifier counts; 0 for a subject that ImageNet lacks
+    guess: str | None = None  # the subject, if the user named none
 
 
 class Targets:
     def __init__(self, clip: Embedder, looks: Looks, styles: Styles, options: Options) -> None:
         self._looks = looks
-        self._clip, self._source, self._folder, self._phrase = clip, styles.sketches, styles.folder, styles.phrase
+        self.clip, self._source, self._folder, self._phrase = clip, styles.sketches, styles.folder, styles.phrase
         self._content_weight = options.by_fidelity(*CONTENT)
 
     def check_text(self, class_name: str | None) -> None:
         """Refuse now a text that CLIP would cut short."""
         subject = imagenet.in_words(class_name) if class_name else max(space().words, key=len)
-        self._clip.tokenize(*self._prompts(as_meant(subject)))
+        self.clip.tokenize(*self._prompts(as_meant(subject)))
 
-    def for_job(self, job: Job, draft_look: Tensor) -> Target:
+    def for_thing(self, thing: Thing, draft_look: Tensor, reference: Image.Image | None = None) -> Target:
         """CLIP gets the paper's arithmetic, with the class's text mapped among photos and the style exaggerated."""
-        content = self._clip.embed_sketch(job.sketch) - self._source
-        name = imagenet.in_words(job.class_name) if job.class_name else self._guess(content, draft_look)
-        guess, name = None if job.class_name else name, as_meant(name)
-        texts = self._clip.embed_texts(*self._prompts(name))
+        content = self.clip.embed_sketch(thing.sketch) - self._source
+        name = imagenet.in_words(thing.name) if thing.name else self._guess(content, draft_look)
+        guess, name = None if thing.name else name, as_meant(name)
+        extra = self._content_weight * content
+        if reference:
+            extra = extra + REFERENCE * (self.clip.embed_image(reference) - space().photo_style)
+        index, weight = _classifier_target(thing.name or name, content, self.clip.embed_texts(*self._prompts(name))[0])
+        # The classifier knows only photos, and only the usual looks of a class.
+        weight *= not (self._phrase or self._folder is not None or reference)
+        return replace(self.for_words(name, extra), class_index=index, class_weight=weight, guess=guess)
+
+    def for_words(self, name: str, extra: Tensor | float = 0) -> Target:
+        """With no class for the classifier. `extra` [E] is added to CLIP's target."""
+        texts = self.clip.embed_texts(*self._prompts(name))
         photo_text = texts[:2].mean(0)
-        target = self._content_weight * content + space().photo_style
-        target = target + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
-        index, weight = _classifier_target(job.class_name or name, content, texts[0])
+        target = extra + space().photo_style + PHOTO_CONTENT * space().photo_content(texts[0]) + photo_text
         colourless = False
         if self._phrase:
-            target, weight = target + PHRASE * (texts[2] - photo_text), 0  # the classifier knows only photos
-            colourless = is_colourless(self._phrase)
+            target, colourless = target + PHRASE * (texts[2] - photo_text), is_colourless(self._phrase)
         elif self._folder is not None:
-            target, weight = target + FOLDER * (self._folder - space().photo_style), 0
-            colourless = float(-(self._clip.embed_texts(*GREY_OR_NOT) @ self._folder).diff()) > GREY_MARGIN
+            target = target + FOLDER * (self._folder - space().photo_style)
+            colourless = float(-(self.clip.embed_texts(*GREY_OR_NOT) @ self._folder).diff()) > GREY_MARGIN
         else:
-            target = F.normalize(target, dim=0) - AVOID * self._clip.embed_texts(*NOT_PHOTOS).mean(0)
-        return Target(space().text_content(texts[0]), subject_colour(name), target, index, weight, colourless, guess)
+            target = F.normalize(target, dim=0) - AVOID * self.clip.embed_texts(*NOT_PHOTOS).mean(0)
+        return Target(space().text_content(texts[0]), subject_colour(name), target, colourless)
+
+    def content(self, name: str) -> Tensor:
+        """[E], what a name says beyond "a photo of a"."""
+        return space().text_content(self.clip.embed_texts(PROMPT.format(name))[0])
 
     def _guess(self, content: Tensor, draft_look: Tensor) -> str:
         """CLIP's likeliest names for the sketch, ranked again with what the planner saw in it."""

@@ -1,6 +1,6 @@
 """The surroundings, put together from back to front: a rough picture, and the tokens that it should come to have."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +10,13 @@ from torch import Tensor
 from sketch2photo.images.pixels import blurred, resized, to_tensor
 from sketch2photo.images.sizes import fit
 from sketch2photo.methods.clip_layers.drawing import Mask
-from sketch2photo.methods.clip_layers.scene.records import Scene, Thing
+from sketch2photo.methods.clip_layers.scene.records import Scene
 from sketch2photo.methods.clip_layers.surroundings import land
 from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
 from sketch2photo.methods.clip_layers.surroundings.setting import Setting, terrain_surface
 from sketch2photo.methods.clip_layers.surroundings.sky import sky, with_body
 from sketch2photo.methods.clip_layers.surroundings.swatches import Swatch, choose_swatch
-from sketch2photo.methods.clip_layers.surroundings.vocabulary import DAYLIGHT, Surface
+from sketch2photo.methods.clip_layers.surroundings.vocabulary import DAYLIGHT, Light, Surface
 
 SIDE = 512  # the longer one. It is fixed, so that a seed gives the same scenery at every size
 USUAL_COLOUR, DRAWN_COLOUR = 0.75, 0.5  # their shares; a crayon's green is louder than any grass
@@ -33,7 +33,11 @@ class Scenery:
     surfaces: tuple[tuple[Tensor, Tensor], ...]  # from back to front, each one's region and mean token
     haze: Tensor  # how much of the horizon's colour each place takes
     gloss: Tensor  # how much each place mirrors
+    wildness: Tensor  # how much of the critics' work each place takes
+    ground: Tensor
     horizon: float  # a row
+    light: Light
+    indoors: bool
 
 
 def draw_scenery(
@@ -83,7 +87,7 @@ def draw_scenery(
     ]
 
     picture, surfaces = sky(replace(DAYLIGHT, cover=0), row, noise), []
-    cover, haze, gloss = torch.zeros(3, 1, 1, height, width)
+    cover, haze, gloss, wildness = torch.zeros(4, 1, 1, height, width)
     for number, (surface, region, drawing) in enumerate(layers):
         swatch = swatch_of(surface, drawing, region * (1 - below) if number < far else region)
         if number < far:
@@ -98,8 +102,11 @@ def draw_scenery(
             haze.lerp(depth * light.haze * (not setting.indoors), region),
             gloss.lerp(torch.tensor(float(surface.gloss)), region),
         )
+        wildness = wildness.lerp(torch.tensor(float(surface.wildness)), region)
         surfaces.append((region, swatch.token))
-    return Scenery(picture.clamp(0, 1), above, cover, tuple(surfaces), haze, gloss, row)
+    return Scenery(
+        picture.clamp(0, 1), above, cover, tuple(surfaces), haze, gloss, wildness, below, row, light, setting.indoors
+    )
 
 
 def _fill(drawing: Tensor, region: Tensor) -> Tensor | None:

@@ -18,6 +18,7 @@ class Surface:
     gloss: float = 0  # of a ground: how much it mirrors
     height: float = 1  # of a distance: how much of the sky it hides
     skyline: Skyline = "level"
+    wildness: float = 0.85  # how much of the critics' work it takes; they would stain what is smooth
 
 
 @dataclass(frozen=True)
@@ -36,18 +37,18 @@ class Light:
 
 # fmt: off
 GROUNDS = (
-    Surface("snow(?:y|ing)?|winter|wintry|ice|icy|frozen|arctic", "snow", (0.88, 0.91, 0.96), 0.6, "forest edge"),
+    Surface("snow(?:y|ing)?|winter|wintry|ice|icy|frozen|arctic", "snow", (0.88, 0.91, 0.96), 0.6, "forest edge", wildness=0.5),
     Surface("under ?water|reef|seabed|aquarium", "sand", (0.3, 0.52, 0.55), 1.5, "underwater"),
     Surface("beach|shore|seaside|coast|island", "sand", (0.82, 0.73, 0.58), 1.5, "sea"),
     Surface("sea|ocean|waves?|harbou?r|bay", "sea waves", (0.16, 0.33, 0.45), gloss=0.25),
     Surface("lake|pond|river|stream|water|pool", "calm lake water", (0.17, 0.31, 0.4), 1, "forest edge", gloss=0.5),
     Surface("desert|sandy?|dunes?", "sand dunes", (0.79, 0.62, 0.42), 1.3, "dunes"),
     Surface("on (?:the )?moon|lunar|space", "grey dust", (0.5, 0.5, 0.5)),
-    Surface("marble|counter(?:top)?|kitchen|bathroom", "marble", (0.8, 0.78, 0.75), 0.7, "wall", gloss=0.15),
-    Surface("table(?:top)?|desk|shelf", "wooden table top", (0.55, 0.38, 0.24), 1.3, "wall", gloss=0.12),
-    Surface("carpet|rug|bed|blanket|cloth|tablecloth", "carpet", (0.62, 0.57, 0.5), 0.6, "wall"),
-    Surface(r"floor(?<!forest floor)|\w*room|indoors?|office|hall", "wooden table top", (0.56, 0.41, 0.27), 1.3, "wall", gloss=0.14),
-    Surface("street|road|asphalt|highway|car park|parking lot", "asphalt road", (0.34, 0.34, 0.35), 0.7, "hills"),
+    Surface("marble|counter(?:top)?|kitchen|bathroom", "marble", (0.8, 0.78, 0.75), 0.7, "wall", gloss=0.15, wildness=0.3),
+    Surface("table(?:top)?|desk|shelf", "wooden table top", (0.55, 0.38, 0.24), 1.3, "wall", gloss=0.12, wildness=0.3),
+    Surface("carpet|rug|bed|blanket|cloth|tablecloth", "carpet", (0.62, 0.57, 0.5), 0.6, "wall", wildness=0.4),
+    Surface(r"floor(?<!forest floor)|\w*room|indoors?|office|hall", "wooden table top", (0.56, 0.41, 0.27), 1.3, "wall", gloss=0.14, wildness=0.3),
+    Surface("street|road|asphalt|highway|car park|parking lot", "asphalt road", (0.34, 0.34, 0.35), 0.5, "hills", wildness=0.25),
     Surface("pavement|sidewalk|cobble\\w*|concrete|square|patio", "stone pavement", (0.56, 0.54, 0.51), 1, "town"),
     Surface("path|track|trail|dirt|gravel|mud(?:dy)?|soil", "dirt path", (0.6, 0.52, 0.41), 1, "forest edge"),
     Surface("rock[sy]?|stones?|pebbles", "grey rock", (0.48, 0.46, 0.43), 1, "mountains"),
@@ -59,14 +60,14 @@ GROUNDS = (
 DISTANCES = (
     Surface("under ?water|reef|seabed|aquarium", "underwater blue", (0.07, 0.38, 0.58), 2, "seabed"),
     Surface("bricks?", "brick wall", (0.52, 0.3, 0.23), 0.7, "pavement"),
-    Surface(r"walls?|\w*room|indoors?|office|kitchen|hall", "plain painted wall", (0.8, 0.77, 0.71), 0.25, "floor"),
+    Surface(r"walls?|\w*room|indoors?|office|kitchen|hall", "plain painted wall", (0.8, 0.77, 0.71), 0.15, "floor", wildness=0),
     Surface("forest edge|trees|hedge|bushes", "green tree foliage", (0.17, 0.24, 0.13), 0.6, "grass", height=0.17, skyline="crowns"),
     Surface("forest|woods|woodland|jungle", "green tree foliage", (0.24, 0.32, 0.16), 0.9, "undergrowth", skyline="trunks"),
-    Surface("city|town|village|urban|buildings|street", "concrete", (0.55, 0.51, 0.47), 0.5, "street", height=0.85, skyline="blocks"),
+    Surface("city|town|village|urban|buildings|street", "concrete", (0.55, 0.51, 0.47), 0.5, "street", height=0.85, skyline="blocks", wildness=0.4),
     Surface("mountains?|alps|alpine|peaks?|cliffs?", "rocky mountain slope", (0.39, 0.39, 0.4), 0.7, "grass", height=0.6, skyline="peaks"),
     Surface("dunes?", "sand dunes", (0.76, 0.58, 0.4), 0.6, "sand", height=0.16, skyline="hills"),
     Surface("hills?|hillside|valley|countryside", "green hillside", (0.31, 0.39, 0.22), 0.6, "grass", height=0.2, skyline="hills"),
-    Surface("sea|ocean|lake|water", "sea waves", (0.18, 0.4, 0.52), 0.8, "sea", height=0.22),
+    Surface("sea|ocean|lake|water", "sea waves", (0.18, 0.4, 0.52), 0.8, "sea", height=0.22, wildness=0.5),
 )
 LIGHTS = (
     Light("space|lunar|on (?:the )?moon", (1, 1, 1), 1, (0, 0, 0.02), (0.02, 0.02, 0.06), (0, 0, 0), 0, 0, stars=True),

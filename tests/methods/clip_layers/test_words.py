@@ -5,15 +5,16 @@ import torch
 
 from sketch2photo import Options
 from sketch2photo.methods.clip_layers import method
+from sketch2photo.methods.clip_layers.scene.records import Thing
 from sketch2photo.methods.clip_layers.words import COLOURS, is_colourless, subject_colour
-from sketch2photo.sketch.jobs import read_job
+from sketch2photo.sketch import prepare
 
 
 @pytest.fixture
 def target(translator, zebra):
     models = method.load(translator.model_cache, translator.resolve(Options()), [])
     look = torch.zeros(models.trained.planner.config.look_width)
-    return lambda name: models.targets.for_job(read_job(zebra, Options(class_name=name)), look)
+    return lambda name: models.targets.for_thing(Thing(name, prepare(zebra)), look)
 
 
 def test_a_subject_that_imagenet_lacks_borrows_no_lookalike(target):

@@ -10,7 +10,8 @@ from sketch2photo.images.pixels import blurred, resized
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom, in the picture's pixels
 
-FRINGE = 0.006  # of a thing's longer side: the band inside its outline that may hold some of its old backdrop
+FRINGE = 0.004  # of a thing's longer side: the band inside its outline that may hold some of its old backdrop
+EDGE = 0.6  # of the matte's pixels: a lens draws no edge sharper
 CONTACT, CAST, DROP = 0.6, 0.42, 0.2  # how much light each kind of shadow takes
 
 
@@ -23,7 +24,7 @@ class Cutout:
     @classmethod
     def of(cls, box: Box, painted: Tensor, matte: Tensor) -> "Cutout":
         """From a picture of the box and the thing's matte in it, each at any resolution."""
-        shape, matte = (box[3] - box[1], box[2] - box[0]), (2.5 * matte - 0.9).clamp(0, 1)
+        shape, matte = (box[3] - box[1], box[2] - box[0]), blurred((2.5 * matte - 0.9).clamp(0, 1), EDGE)
         fringe, solid = max(1, round(FRINGE * max(painted.shape[2:]))), resized(matte, painted.shape[2:])
         core = -F.max_pool2d(-solid, 2 * fringe + 1, 1, fringe)
         # Thin parts have no core, and keep what they can of their own.

@@ -15,6 +15,7 @@ from sketch2photo.methods.clip_layers.surroundings.scenery import Scenery
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import Light
 
 PAINTED_COLOUR = 0.35  # how much of the critics' change of colour is kept, as they drift towards rainbows
+THINGS_SHADE = 0.55  # how much of a light things take: a photographer would see to it that their colours show
 DEFOCUS = 0.006  # of the largest thing's size: the blur of the distance
 
 
@@ -39,10 +40,10 @@ class Backdrop:
         cls, scenery: Scenery, painted: Tensor, shape: tuple[int, int], nearest: Cutout | None
     ) -> "Backdrop":
         """`painted` is the land as the critics left it. The focus is on the thing `nearest`."""
-        light, noise = scenery.light, Noise(scenery.land.shape[2:], 0)
+        light, noise = scenery.setting.light, Noise(scenery.land.shape[2:], 0)
         change = resized(painted, noise.white.shape) - scenery.land
         land = scenery.land + scenery.wildness * change.mean(1, keepdim=True).lerp(change, PAINTED_COLOUR)
-        picture = scenery.sky.lerp(lit(land, light).lerp(rgb(light.horizon), scenery.haze), scenery.cover)
+        picture = scenery.sky.lerp(lit(land, light, 1).lerp(rgb(light.horizon), scenery.haze), scenery.cover)
         picture = picture.lerp(0.85 * mirrored(picture, scenery.horizon, noise), scenery.gloss)
         picture, ground, cover, gloss = (
             resized(m, shape) for m in (picture, scenery.ground, scenery.cover, scenery.gloss)
@@ -51,7 +52,9 @@ class Backdrop:
             horizon = scenery.horizon * shape[0] / len(noise.rows)
             far = ramp(-torch.arange(shape[0])[:, None], -max(nearest.foot, horizon + 1), -horizon)
             picture = picture.lerp(blurred(picture, DEFOCUS * float(nearest.alpha.sum()) ** 0.5 + 0.1), far)
-        return cls(picture, light, ground, cover * (1 - ground) * scenery.indoors, gloss if gloss.any() else None)
+        return cls(
+            picture, light, ground, cover * (1 - ground) * scenery.setting.indoors, gloss if gloss.any() else None
+        )
 
     def behind(self, cutouts: Sequence[Cutout]) -> Tensor:
         """RGB, with the things in front from back to front, each in this light and with its shadow."""
@@ -68,6 +71,6 @@ class Backdrop:
         return picture
 
 
-def lit(colours: Tensor, light: Light) -> Tensor:
+def lit(colours: Tensor, light: Light, strength: float = THINGS_SHADE) -> Tensor:
     """RGB by daylight, in another light."""
-    return rgb(light.gain) * colours.mean(1, keepdim=True).lerp(colours, light.saturation)
+    return rgb(light.gain) ** strength * colours.mean(1, keepdim=True).lerp(colours, light.saturation**strength)

@@ -1,5 +1,7 @@
 """The random fields and the coordinates that scenery is drawn with."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
@@ -9,14 +11,14 @@ from sketch2photo.runtime.rng import generator_for
 class Noise:
     """Fields [H, W] that depend on the seed alone. Lengths are in pixels."""
 
-    def __init__(self, shape: tuple[int, int], seed: int) -> None:
+    def __init__(self, shape: Sequence[int], seed: int) -> None:
         self.generator = generator_for(seed, "scenery")
         self.rows, self.columns = torch.arange(shape[0])[:, None].float(), torch.arange(shape[1]).float()
         self.white = torch.randn(shape, generator=self.generator)
         self._spectrum = torch.fft.rfft2(self.white)
 
     def fractal(self, across: float, down: float, roughness: float = 0.5) -> Tensor:
-        """At unit variance, with features of about that size, and finer ones that are the stronger the rougher it is."""
+        """At unit variance, with features of about that size. `roughness` is how strong the finer ones are."""
         (height, width), shift = self.white.shape, self.uniform(2)
         x, y = torch.fft.rfftfreq(width) * across, torch.fft.fftfreq(height)[:, None] * down
         field = torch.fft.irfft2(self._spectrum * (1 + x.square() + y.square()) ** (roughness - 1.5), (height, width))

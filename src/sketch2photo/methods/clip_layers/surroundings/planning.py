@@ -20,7 +20,7 @@ def lay_out_scenery(scenery: Scenery, dinov2: Dinov2, trained: Trained) -> Layou
     size = land.shape[3], land.shape[2]
     tokens = seen = trained.standardised(dinov2(resized(land, fit(size, TOKENS * PATCH, PATCH)[::-1]))[0])
     for region, token in scenery.surfaces:
-        share = F.adaptive_avg_pool2d(region, seen.shape[2:]).to(seen.device)
+        share = resized(region, seen.shape[2:]).to(seen.device)
         variation = seen - (seen * share).sum((2, 3), keepdim=True) / (share.sum() + 1e-6)
         tokens = tokens.lerp(TYPICAL * token.to(seen.device).view(1, -1, 1, 1) + OWN * variation, share)
     # The views are stretched a little, so that they reach the ends of a long picture.

@@ -5,21 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred, resized, to_tensor
+from sketch2photo.images.pixels import blurred, resized
 from sketch2photo.images.sizes import fit
 from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.scene.records import Scene
 from sketch2photo.methods.clip_layers.surroundings import land
-from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
+from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp
 from sketch2photo.methods.clip_layers.surroundings.setting import Setting, terrain_surface
-from sketch2photo.methods.clip_layers.surroundings.sky import sky, with_body
+from sketch2photo.methods.clip_layers.surroundings.sky import BODIES, sky, with_body
 from sketch2photo.methods.clip_layers.surroundings.swatches import Swatch, choose_swatch
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import DAYLIGHT, Light, Surface
+from sketch2photo.models.painter import STRIDE
 
 SIDE = 512  # the longer one. It is fixed, so that a seed gives the same scenery at every size
 USUAL_COLOUR, DRAWN_COLOUR = 0.75, 0.5  # their shares; a crayon's green is louder than any grass
+HAZE_REACH = 0.2  # of the ground's height
+FILL_SIDE = 96
 COLOURED = 0.12  # how far from white the paper must be on average, to count as coloured in
 
 
@@ -27,95 +31,99 @@ COLOURED = 0.12  # how far from white the paper must be on average, to count as 
 class Scenery:
     """Maps [1, C, H, W] on the CPU, over the whole picture."""
 
-    land: Tensor  # RGB by daylight, with the sky behind it
+    land: Tensor  # RGB by daylight, with a clear sky behind it
     sky: Tensor  # RGB, in its own light
     cover: Tensor  # where land hides the sky
-    surfaces: tuple[tuple[Tensor, Tensor], ...]  # from back to front, each one's region and mean token
     haze: Tensor  # how much of the horizon's colour each place takes
     gloss: Tensor  # how much each place mirrors
     wildness: Tensor  # how much of the critics' work each place takes
     ground: Tensor
+    surfaces: tuple[tuple[Tensor, Tensor], ...]  # from back to front, each one's region and mean token
     horizon: float  # a row
-    light: Light
-    indoors: bool
+    setting: Setting
+
+
+@dataclass(frozen=True)
+class _Area:
+    surface: Surface
+    region: Tensor
+    drawn: Tensor | None  # the RGB [3] that it was coloured in with
+    upright: bool
 
 
 def draw_scenery(
     scene: Scene, setting: Setting, horizon: float, seed: int, content: Callable[[str], Tensor]
 ) -> Scenery:
     """`horizon`, a share of the height, is for a scene that has none drawn. `content` embeds a surface's name."""
-    width, height = fit(scene.rest.size, SIDE, 8)
-    noise, paper, light = Noise((height, width), seed), to_tensor(scene.rest, (width, height))[None], setting.light
+    width, height = fit(scene.rest.size, SIDE, STRIDE)
+    noise = Noise((height, width), seed)
+    if scene.ground is not None:
+        ground = _region(scene.ground, noise)
+    else:
+        ground = ramp(noise.rows - horizon * height, -1, 1).expand(1, 1, -1, width) * (setting.ground is not None)
+    row = float((1 - ground).sum(2).mean())
+    nearby = (-(noise.rows - row).clamp(min=0) / (HAZE_REACH * (height - row) + 1)).exp()
+    hazy = 0 if setting.indoors else setting.light.haze
 
-    def region_of(mask: Mask) -> Tensor:
-        return resized(torch.from_numpy(mask.astype(np.float32))[None, None], (height, width))
-
-    def swatch_of(surface: Surface, drawing: Tensor, region: Tensor) -> Swatch:
-        swatch = choose_swatch(content(surface.swatch), seed)
-        swatch = replace(swatch, palette=swatch.palette.mean(0).lerp(swatch.palette, surface.contrast))
-        swatch = swatch.recoloured(torch.tensor(surface.colour), USUAL_COLOUR) if surface.colour else swatch
-        drawn = _fill(drawing, region)
-        return swatch if drawn is None else swatch.recoloured(drawn, DRAWN_COLOUR)
-
-    below = ramp(noise.rows - horizon * height, -1, 1).expand(1, 1, -1, width) * (setting.ground is not None)
-    below = below if scene.ground is None else region_of(scene.ground)
-    row = float((1 - below).sum(2).mean())
-    if (drawn := _fill(paper, 1 - below)) is not None and not light.words:
-        light = replace(light, zenith=tuple(rgb(light.zenith).flatten().lerp(0.85 * drawn, 0.7).tolist()))
-    bodies = [thing for thing in scene.things if thing.kind in ("sun", "moon", "cloud") and thing.region is not None]
-    above = sky(replace(light, cover=light.cover * (0.5 if bodies else 1)), row, noise)
-    for body in bodies:
-        above = with_body(above, body.kind, region_of(body.region), light, noise)
-
-    layers: list[tuple[Surface, Tensor, Tensor]] = []  # each with its region and its drawing
-    terrain = [
-        (terrain_surface(t.name or "hills"), region_of(t.region), to_tensor(t.sketch, (width, height))[None])
-        for t in scene.things
-        if t.kind == "terrain" and t.region is not None
-    ]
-    rising = [layer for layer in terrain if layer[0].skyline != "level"]
-    if setting.distance and not (rising and setting.distance.height < 1):
-        outline = land.skyline(setting.distance.skyline, row, setting.distance.height, noise)[None, None]
-        layers.append((setting.distance, outline, paper if setting.indoors else torch.ones_like(paper)))
-    layers += [(surface, _roughened(region, noise), drawing) for surface, region, drawing in rising]
-    far = len(layers)
-    layers += [(setting.ground, below, paper)] if setting.ground else []
-    layers += [
-        (surface, _roughened(region, noise), drawing)
-        for surface, region, drawing in terrain
-        if surface.skyline == "level"
-    ]
-
-    picture, surfaces = sky(replace(DAYLIGHT, cover=0), row, noise), []
-    cover, haze, gloss, wildness = torch.zeros(4, 1, 1, height, width)
-    for number, (surface, region, drawing) in enumerate(layers):
-        swatch = swatch_of(surface, drawing, region * (1 - below) if number < far else region)
-        if number < far:
-            layer, depth = land.distance(surface.skyline, swatch, region[0, 0], row, noise), torch.tensor(0.7)
+    picture, qualities = sky(replace(DAYLIGHT, cover=0), row, noise), torch.zeros(1, 4, height, width)
+    surfaces = []
+    for area in _areas(scene, setting, ground, row, noise):
+        surface, swatch = area.surface, _swatch(area, content(area.surface.swatch), seed)
+        if area.upright:
+            picture = picture.lerp(land.distance(surface.skyline, swatch, area.region[0, 0], row, noise), area.region)
         else:
-            layer, depth = (
-                land.ground(swatch, row, noise),
-                0.6 * (-(noise.rows - row).clamp(min=0) / (0.2 * (height - row) + 1)).exp(),
-            )
-        picture, cover = picture.lerp(layer, region), cover.maximum(region)
-        haze, gloss = (
-            haze.lerp(depth * light.haze * (not setting.indoors), region),
-            gloss.lerp(torch.tensor(float(surface.gloss)), region),
-        )
-        wildness = wildness.lerp(torch.tensor(float(surface.wildness)), region)
-        surfaces.append((region, swatch.token))
+            picture = picture.lerp(land.ground(swatch, row, noise), area.region)
+        own = torch.tensor([1, hazy, surface.gloss, surface.wildness]).view(1, 4, 1, 1)
+        qualities = qualities.lerp(own, area.region)
+        surfaces.append((area.region, swatch.token))
+    cover, haze, gloss, wildness = qualities.split(1, 1)
+    above = _sky(scene, setting.light, ground, row, noise)
     return Scenery(
-        picture.clamp(0, 1), above, cover, tuple(surfaces), haze, gloss, wildness, below, row, light, setting.indoors
+        picture.clamp(0, 1), above, cover, haze * nearby, gloss, wildness, ground, (*surfaces,), row, setting
     )
 
 
-def _fill(drawing: Tensor, region: Tensor) -> Tensor | None:
+def _areas(scene: Scene, setting: Setting, ground: Tensor, row: float, noise: Noise) -> list[_Area]:
+    """From back to front: the distance, drawn hills, the ground, and drawn paths and ponds."""
+    hills, ways = [], []
+    for thing in scene.things:
+        if thing.kind == "terrain" and thing.region is not None:
+            surface, region = terrain_surface(thing.name or "hills"), _region(thing.region, noise)
+            rough = ramp(blurred(region, 2.5) + 0.11 * noise.fractal(16, 16, 0.6), 0.4, 0.6)  # nature rules no edges
+            area = _Area(surface, rough, _fill(thing.sketch, region), upright=surface.skyline != "level")
+            (hills if area.upright else ways).append(area)
+    if (distance := setting.distance) and not (hills and distance.height < 1):
+        outline = land.skyline(distance.skyline, row, distance.height, noise)[None, None]
+        hills.insert(0, _Area(distance, outline, _fill(scene.rest, 1 - ground) if setting.indoors else None, True))
+    if setting.ground:
+        ways.insert(0, _Area(setting.ground, ground, _fill(scene.rest, ground), False))
+    return hills + ways
+
+
+def _swatch(area: _Area, text: Tensor, seed: int) -> Swatch:
+    surface, swatch = area.surface, choose_swatch(text, seed)
+    swatch = replace(swatch, palette=swatch.palette.mean(0).lerp(swatch.palette, surface.contrast))
+    swatch = swatch.recoloured(torch.tensor(surface.colour), USUAL_COLOUR) if surface.colour else swatch
+    return swatch if area.drawn is None else swatch.recoloured(area.drawn, DRAWN_COLOUR)
+
+
+def _sky(scene: Scene, light: Light, ground: Tensor, row: float, noise: Noise) -> Tensor:
+    if light is DAYLIGHT and (drawn := _fill(scene.rest, 1 - ground)) is not None:
+        light = replace(light, zenith=tuple(torch.tensor(light.zenith).lerp(0.85 * drawn, 0.7).tolist()))
+    bodies = [(thing.kind, thing.region) for thing in scene.things if thing.kind in BODIES and thing.region is not None]
+    picture = sky(replace(light, cover=light.cover / 2) if bodies else light, row, noise)
+    for kind, region in bodies:
+        picture = with_body(picture, kind, _region(region, noise), light, noise)
+    return picture
+
+
+def _region(mask: Mask, noise: Noise) -> Tensor:
+    return resized(torch.from_numpy(mask.astype(np.float32))[None, None], noise.white.shape)
+
+
+def _fill(drawing: Image.Image, region: Tensor) -> Tensor | None:
     """The colour [3] that a region was filled with, if any."""
-    pixels = drawing[0, :, region[0, 0] > 0.5]
-    colour = pixels.median(1).values if pixels.numel() else torch.ones(3)
+    region = resized(region, (FILL_SIDE, FILL_SIDE))[0, 0]
+    pixels = torch.tensor(np.array(drawing.resize(region.shape, Image.Resampling.NEAREST)))[region > 0.5] / 255
+    colour = pixels.median(0).values if len(pixels) else torch.ones(3)
     return colour if 1 - colour.min() > COLOURED else None
-
-
-def _roughened(region: Tensor, noise: Noise) -> Tensor:
-    """Nature has no ruled edges."""
-    return ramp(blurred(region, 2.5) + 0.11 * noise.fractal(16, 16, 0.6), 0.4, 0.6)

@@ -9,6 +9,7 @@ from sketch2photo.methods.clip_layers.scene.records import Kind
 from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import Light
 
+BODIES = ("sun", "moon", "cloud")
 STARS = 3.1  # how many standard deviations a pixel of noise needs, to be a star
 SUN, SUN_GLOW, MOON = (1, 0.99, 0.94), (1, 0.9, 0.62), (0.92, 0.92, 0.87)
 
@@ -38,7 +39,7 @@ def with_body(picture: Tensor, kind: Kind, region: Tensor, light: Light, noise: 
         return picture.lerp(_lit_cloud(density, light), ramp(density, -0.3, 1.4))
     y, x = ((region * along).sum() / area for along in (noise.rows, noise.columns))
     distance = ((noise.rows - y).square() + (noise.columns - x).square()).sqrt() / radius
-    if kind == "moon":
+    if kind == "moon" or light.stars:  # at night, a disc with rays is the moon too
         face = rgb(MOON) * (1 - 0.2 * ramp(noise.fractal(radius, radius), -0.3, 1.2))
         glow = 0.3 * blurred(region, radius) + 0.08 * (-distance / 3).exp()
         return picture.lerp(rgb(MOON), glow).lerp(face, ramp(blurred(region, 1.5), 0.3, 0.7))

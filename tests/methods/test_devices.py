@@ -28,8 +28,9 @@ def planned_on_the_cpu(options):
     translator = random_translator("cpu")
     models = clip_layers.load(translator.model_cache, translator.resolve(options), [])
     with torch.no_grad():
-        target, layout = clip_layers._plan(models, read_job(ZEBRA, options), options)
-    return target, replace(layout, **{name: t.to("meta") for name, t in vars(layout).items() if torch.is_tensor(t)})
+        work, outcome = clip_layers._planned(models, read_job(ZEBRA, options), options, 512)
+    maps = {name: t.to("meta") for name, t in vars(work.layout).items() if torch.is_tensor(t)}
+    return replace(work, layout=replace(work.layout, **maps)), outcome
 
 
 @pytest.mark.slow
@@ -41,8 +42,8 @@ def test_steps_keep_to_the_device_and_never_read_a_value_back(method, monkeypatc
     monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: torch.ones(512))
     options = Options(method=method, class_name="zebra", steps=4)
     if method == "clip-layers":  # it reads its plan back once, before the first step
-        plan = planned_on_the_cpu(options)
-        monkeypatch.setattr(clip_layers, "_plan", lambda *arguments: plan)
+        work, outcome = planned_on_the_cpu(options)
+        monkeypatch.setattr(clip_layers, "_planned", lambda models, *rest: (replace(work, models=models), outcome))
 
     def on_step(step):
         done.append(step.done)

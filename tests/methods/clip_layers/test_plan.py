@@ -21,7 +21,7 @@ def matte_at(translator):
     def plan(sketch, name):
         request = translator.resolve(Options(class_name=name))
         models = method.load(translator.model_cache, request, [name])
-        matte = method._plan(models, read_job(sketch, request.options), request.options)[1].matte[0, 0]
+        matte = method._planned(models, read_job(sketch, request.options), request.options, 512)[0].layout.matte[0, 0]
         return lambda x, y: float(matte[int(y * matte.shape[0]), int(x * matte.shape[1])])
 
     return plan

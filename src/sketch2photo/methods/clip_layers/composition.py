@@ -117,7 +117,8 @@ class Composition:
         texts = [subject.target.text for subject in subjects] or [content("meadow")]
         outdoors = scene.above or any(thing.kind != "object" for thing in scene.things)
         habitats = [name for name in HABITATS if not (outdoors and read_setting(HABITATS[name]).indoors)]
-        return f"{HABITATS[max(habitats, key=lambda name: float(torch.stack(texts).sum(0) @ content(name)))]} {self._words}".strip()
+        habitat = max(habitats, key=lambda name: float(torch.stack(texts).sum(0) @ content(name)))
+        return f"{HABITATS[habitat]} {self._words}".strip()
 
 
 def _plain(words: str) -> Image.Image | None:

@@ -85,7 +85,8 @@ def draw_scenery(
 
 def _areas(scene: Scene, setting: Setting, ground: Tensor, row: float, noise: Noise) -> list[_Area]:
     """From back to front: the distance, drawn hills, the ground, and drawn paths and ponds."""
-    hills, ways = [], []
+    hills: list[_Area] = []
+    ways: list[_Area] = []
     for thing in scene.things:
         if thing.kind == "terrain" and thing.region is not None:
             surface, region = terrain_surface(thing.name or "hills"), _region(thing.region, noise)
@@ -124,6 +125,8 @@ def _region(mask: Mask, noise: Noise) -> Tensor:
 def _fill(drawing: Image.Image, region: Tensor) -> Tensor | None:
     """The colour [3] that a region was filled with, if any."""
     region = resized(region, (FILL_SIDE, FILL_SIDE))[0, 0]
-    pixels = torch.tensor(np.array(drawing.resize(region.shape, Image.Resampling.NEAREST)))[region > 0.5] / 255
+    pixels = (
+        torch.tensor(np.array(drawing.resize((FILL_SIDE, FILL_SIDE), Image.Resampling.NEAREST)))[region > 0.5] / 255
+    )
     colour = pixels.median(0).values if len(pixels) else torch.ones(3)
     return colour if 1 - colour.min() > COLOURED else None

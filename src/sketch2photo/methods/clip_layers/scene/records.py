@@ -26,6 +26,7 @@ class Thing:
     region: Mask | None = None  # all that it covers; None for an object, whose matte the planner finds
     parts: tuple[Part, ...] = ()
     guide: Image.Image | None = None  # RGBA: a rough photo of it, in place, which the painting starts from
+    keep: Image.Image | None = None  # L: how much of the guide's own pixels outlasts the critics
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def test_training_learns_goes_on_where_it_stopped_and_writes_weights_that_load(t
     monkeypatch.setattr(fit, "WARM_UP", 1)
 
     def train(steps):
-        recipe = training.Recipe(PlannerConfig(64, 1, 4), PainterConfig((32, 32, 32)), steps, steps)
+        recipe = training.Recipe(PlannerConfig(64, 1, 4), PainterConfig((32, 32, 32)), steps, steps, steps)
         training.train(*(tmp_path / name for name in ("photos", "sketches", "work", "out")), recipe, segment)
         return load_trained(CPU, tmp_path / "out")
 

@@ -20,6 +20,7 @@ from weights.training.measure_looks import measure_looks, name_contents
 from weights.training.measure_swatches import measure_swatches
 from weights.training.pairs import Segment, calibrate, make_pairs, write
 from weights.training.segmentation import Segmenter
+from weights.training.train_colourist import train_colourist
 from weights.training.train_painter import train_painter
 from weights.training.train_planner import plan_of, train_planner
 
@@ -30,6 +31,7 @@ class Recipe:
     painter: PainterConfig = field(default_factory=PainterConfig)
     planner_steps: int = 3300
     painter_steps: int = 6000
+    colourist_steps: int = 3000
 
 
 def train(photos: Path, sketches: Path, work: Path, out: Path, recipe: Recipe, segment: Segment) -> None:
@@ -45,8 +47,10 @@ def train(photos: Path, sketches: Path, work: Path, out: Path, recipe: Recipe, s
     planner = train_planner(pairs, texts, recipe.planner, recipe.planner_steps, work / "planner.pt")
     plans = partial(plan_of, planner, pairs, texts)
     painter = train_painter(pairs, plans, calibration, recipe.painter, recipe.painter_steps, work / "painter.pt")
+    colourist = train_colourist(pairs, recipe.colourist_steps, work / "colourist.pt")
     looks = measure_looks(pairs, planner, clip, texts)
-    tensors, metadata = Trained(planner, painter, looks, calibration["token_mean"], calibration["token_std"]).stored()
+    trained = Trained(planner, colourist, painter, looks, calibration["token_mean"], calibration["token_std"])
+    tensors, metadata = trained.stored()
     write(tensors, out, metadata)
     write(measure_swatches(pairs, clip), out.with_name(swatches.PATH.name))
 

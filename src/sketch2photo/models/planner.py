@@ -14,6 +14,7 @@ CELL = 16  # pixels of the drawing to a token
 TEXT_WIDTH = 512
 HEAD_WIDTH = 64
 MATTE_FEATURES, MATTE_WIDTH = 8, 32
+LOOK_TOKEN, LOOK_COLOUR = slice(None, -4), slice(-4, -1)  # where a look holds each
 COLOUR_SCALE = 8  # makes a look's colour about as large as its components
 
 
@@ -93,9 +94,9 @@ class Planner(nn.Module):
 
         # The network predicts only how each place differs from the look of its region.
         share = F.avg_pool2d(matte.detach().sigmoid(), 8).movedim(1, -1)
-        mean = torch.lerp(backdrop, subject, share)[..., :-4] @ self.basis
+        mean = torch.lerp(backdrop, subject, share)[..., LOOK_TOKEN] @ self.basis
         planned = (mean + self.tokens_out(x) + self.skip * tokens).movedim(-1, 1)
-        colour = torch.cat([subject[..., -4:-1], backdrop[..., -4:-1]], -1).repeat_interleave(4, -1)
+        colour = torch.cat([subject[..., LOOK_COLOUR], backdrop[..., LOOK_COLOUR]], -1).repeat_interleave(4, -1)
         colours = F.pixel_shuffle((self.colours_out(x) + colour).movedim(-1, 1), 2)
         return Plan(planned.float(), matte, colours.float() / COLOUR_SCALE + 0.5)
 
@@ -104,9 +105,14 @@ class Planner(nn.Module):
         return F.pad(torch.cat([token @ self.basis.T, COLOUR_SCALE * (colour - 0.5)], -1), (0, 1), value=1)
 
 
+def colour_of(looks: Tensor) -> Tensor:
+    """The mean RGB [..., 3] of looks [..., C]."""
+    return looks[..., LOOK_COLOUR] / COLOUR_SCALE + 0.5
+
+
 def recoloured(look: Tensor, colour: Tensor) -> Tensor:
     """The look [C] with another mean RGB [3]."""
-    return torch.cat([look[:-4], COLOUR_SCALE * (colour - 0.5), look[-1:]])
+    return torch.cat([look[LOOK_TOKEN], COLOUR_SCALE * (colour - 0.5), look[-1:]])
 
 
 def lowness(rows: int) -> Tensor:

@@ -8,6 +8,7 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
+from sketch2photo.models.colourist import Colourist
 from sketch2photo.models.looks import Looks
 from sketch2photo.models.painter import Painter, PainterConfig
 from sketch2photo.models.parts import State, assemble
@@ -19,6 +20,7 @@ PATH = Path(__file__).parents[1] / "data" / "clip_layers.safetensors"
 @dataclass(frozen=True)
 class Trained:
     planner: Planner
+    colourist: Colourist
     painter: Painter
     looks: Looks
     token_mean: Tensor  # [1152], over photos
@@ -34,7 +36,7 @@ class Trained:
     def stored(self) -> tuple[State, dict[str, str]]:
         """The file's tensors and metadata. Weights take 16 bits, and the looks' tables 8, with a scale a column."""
         tensors = {"token_mean": self.token_mean, "token_std": self.token_std}
-        for part, network in (("planner", self.planner), ("painter", self.painter)):
+        for part, network in (("planner", self.planner), ("colourist", self.colourist), ("painter", self.painter)):
             tensors |= {f"{part}.{key}": tensor.half() for key, tensor in network.state_dict().items()}
         for key, table in vars(self.looks).items():
             if table.is_floating_point():
@@ -58,6 +60,7 @@ def load_trained(device: torch.device, path: Path = PATH) -> Trained:
     tables = part("looks")
     return Trained(
         assemble(lambda: Planner(PlannerConfig(**configs["planner"])), part("planner")).to(device),
+        assemble(Colourist, part("colourist")).to(device),
         assemble(lambda: Painter(PainterConfig(**configs["painter"])), part("painter")).to(device),
         Looks(**tables | {key: tables[key] * scales for key, scales in part("scales").items()}),
         tensors["token_mean"].to(device),

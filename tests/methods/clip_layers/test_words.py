@@ -5,7 +5,7 @@ import torch
 
 from sketch2photo import Options
 from sketch2photo.methods.clip_layers import method
-from sketch2photo.methods.clip_layers.scene.records import Thing
+from sketch2photo.methods.clip_layers.targets import spelled_out
 from sketch2photo.methods.clip_layers.words import COLOURS, is_colourless, subject_colour
 from sketch2photo.sketch import prepare
 
@@ -13,8 +13,7 @@ from sketch2photo.sketch import prepare
 @pytest.fixture
 def target(translator, zebra):
     models = method.load(translator.model_cache, translator.resolve(Options()), [])
-    look = torch.zeros(models.trained.planner.config.look_width)
-    return lambda name: models.targets.for_thing(Thing(name, prepare(zebra)), look)
+    return lambda name: models.targets.for_subject(name, prepare(zebra))
 
 
 def test_a_subject_that_imagenet_lacks_borrows_no_lookalike(target):
@@ -32,8 +31,8 @@ def test_a_colour_does_not_change_the_species(target, name, indices):
     assert target(name).class_weight == 1
 
 
-def test_a_swan_is_white_unless_it_is_called_black(target):
-    assert target("Swan").colour == COLOURS["white"] != target("black swan").colour
+def test_a_swan_is_white_unless_it_is_called_black():
+    assert subject_colour(spelled_out("Swan")) == COLOURS["white"] != subject_colour(spelled_out("black swan"))
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from sketch2photo.methods.clip_layers.surroundings.planning import lay_out_scene
 from sketch2photo.methods.clip_layers.surroundings.scenery import SIDE, Scenery, draw_scenery
 from sketch2photo.methods.clip_layers.surroundings.setting import names_a_place, plain_colour, read_light, read_setting
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import HABITATS
+from sketch2photo.models.planner import TEXT_WIDTH
 from sketch2photo.options import Options
 from sketch2photo.sketch.framing import Square
 
@@ -61,7 +62,7 @@ class Composition:
             self._words = self._with_place(scene, subjects)
             setting = read_setting(self._words, scene.above, scene.below)
             self._scenery = draw_scenery(
-                scene, setting, _horizon(boxes, self._shape[0]), job.seed, models.targets.content
+                scene, setting, _horizon(boxes, self._shape[0]), job.seed, models.targets.contents
             )
             behind = resized(self._scenery.land, self._shape)
         self._layers = [
@@ -89,7 +90,7 @@ class Composition:
         total = each * len(self._layers) + for_scenery
         for number, layer in enumerate(self._layers):
             own = replace(options, steps=each, size=max(MIN_SIZE, *layer.layout.size))
-            for step, render in enumerate(paint(self._models, layer.subject.target, layer.layout, self._seed, own), 1):
+            for step, render in enumerate(layer.subject.paint(self._models, layer.layout, self._seed, own), 1):
                 if step == each:
                     self._cutouts[number] = Cutout.of(layer.box, render().cpu(), layer.layout.matte.cpu())
                 yield (number * each + step) / total, self.picture
@@ -113,12 +114,12 @@ class Composition:
         """The setting's words. If they name no place, it is where such things usually are."""
         if names_a_place(self._words) or scene.below or (self._words and not self._light.words):
             return self._words or scene.below or ""
-        content = self._models.targets.content
-        texts = [subject.target.text for subject in subjects] or [content("meadow")]
         outdoors = scene.above or any(thing.kind != "object" for thing in scene.things)
-        habitats = [name for name in HABITATS if not (outdoors and read_setting(HABITATS[name]).indoors)]
-        habitat = max(habitats, key=lambda name: float(torch.stack(texts).sum(0) @ content(name)))
-        return f"{HABITATS[habitat]} {self._words}".strip()
+        names = sum((subject.text for subject in subjects), torch.zeros(TEXT_WIDTH))
+        ranked = (self._models.targets.contents(*HABITATS) @ names).argsort(descending=True, stable=True)
+        places = (list(HABITATS.values())[number] for number in ranked)
+        place = next(place for place in places if not (outdoors and read_setting(place).indoors))
+        return f"{place} {self._words}".strip()
 
 
 def _plain(words: str) -> Image.Image | None:

@@ -6,9 +6,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sketch2photo.methods.clip_layers.words import Colour
 from sketch2photo.models.looks import Looks
+from sketch2photo.models.planner import LOOK_TOKEN, colour_of, recoloured
 
 BY_SHAPE = 0.6  # how much a photo's likeness to the drawing counts, beside its fit to the name
+BY_COLOUR = 0.6
 SUBJECT_SPREAD, BACKDROP_SPREAD = 0.06, 0.12  # how much worse than the best photo one may rank, and still be drawn
 CANDIDATES = 24
 OWN_TOKEN, OWN_COLOUR = 0.4, 0.6  # the drawn photo's share of the subject's look; the rest is typical of the class
@@ -21,12 +24,15 @@ class Look(NamedTuple):
     below: Tensor
 
 
-def choose_look(looks: Looks, text: Tensor, draft: Tensor, seed: int) -> Look:
+def choose_look(looks: Looks, text: Tensor, colour: Colour | None, draft: Tensor, seed: int) -> Look:
     """A look for the subject whose name has the content `text` [E], and which the draft gave the look `draft`."""
     scores = _relevance(looks, text[None])[0] + BY_SHAPE * _likeness(looks.subjects, draft)
-    odds = (scores / SUBJECT_SPREAD).softmax(0)
+    # Tokens hold some colour, so a brown bag's look would tint a black one.
+    misfit = (colour_of(looks.subjects) - torch.tensor(colour)).norm(dim=1) if colour else 0
+    odds = ((scores - BY_COLOUR * misfit) / SUBJECT_SPREAD).softmax(0)
     typical, own = odds @ looks.subjects, looks.subjects[drawn(odds, seed, SUBJECT_STRIDE)]
-    subject = torch.cat([typical.lerp(own, OWN_TOKEN)[:-4], typical.lerp(own, OWN_COLOUR)[-4:]])
+    subject = recoloured(typical.lerp(own, OWN_TOKEN), colour_of(typical.lerp(own, OWN_COLOUR)))
+    subject = recoloured(subject, torch.tensor(colour)) if colour else subject
     backdrop = drawn((scores / BACKDROP_SPREAD).softmax(0), seed, BACKDROP_STRIDE)
     return Look(subject, looks.above[backdrop], looks.below[backdrop])
 
@@ -42,7 +48,7 @@ def _relevance(looks: Looks, texts: Tensor) -> Tensor:
 
 
 def _likeness(subjects: Tensor, draft: Tensor) -> Tensor:
-    return F.cosine_similarity(subjects[:, :-4], draft[:-4], dim=1)
+    return F.cosine_similarity(subjects[:, LOOK_TOKEN], draft[LOOK_TOKEN], dim=1)
 
 
 def drawn(odds: Tensor, seed: int, stride: float) -> int:

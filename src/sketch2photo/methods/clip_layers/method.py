@@ -16,9 +16,8 @@ from sketch2photo.methods.clip_layers.composition import Composition
 from sketch2photo.methods.clip_layers.layout import Layout, lay_out
 from sketch2photo.methods.clip_layers.loading import Models, load
 from sketch2photo.methods.clip_layers.scene.reading import read_scene
-from sketch2photo.methods.clip_layers.stages import Render, first_picture, paint
-from sketch2photo.methods.clip_layers.subjects import plan_things
-from sketch2photo.methods.clip_layers.targets import Target
+from sketch2photo.methods.clip_layers.stages import Render, first_picture
+from sketch2photo.methods.clip_layers.subjects import Subject, objects_of, plan_thing
 from sketch2photo.options import Options
 
 __all__ = ["generate", "load", "preview"]
@@ -61,7 +60,7 @@ class _LoneSubject:
     """One subject, painted together with the backdrop that its plan gives it."""
 
     models: Models
-    target: Target
+    subject: Subject
     layout: Layout
     seed: int
 
@@ -69,7 +68,7 @@ class _LoneSubject:
         return first_picture(self.models, self.layout, self.seed, PREVIEW_SIDE)
 
     def paint(self, options: Options) -> Iterator[tuple[float, Render]]:
-        for done, render in enumerate(paint(self.models, self.target, self.layout, self.seed, options), 1):
+        for done, render in enumerate(self.subject.paint(self.models, self.layout, self.seed, options), 1):
             yield done / options.step_count, render
 
 
@@ -77,10 +76,11 @@ def _planned(
     models: Models, job: Job, options: Options, longer: int
 ) -> tuple[_LoneSubject | Composition, partial[Picture]]:
     scene = read_scene(job, models.targets.clip)
-    subjects = plan_things(models, scene, job, options)
-    guess = subjects[0].target.guess if len(subjects) == 1 else None
+    objects = objects_of(scene, job, models.targets)
+    subjects = [plan_thing(models, thing, reference, job.seed, options) for thing, reference in objects]
+    guess = subjects[0].name if objects and not objects[0][0].name else None
     outcome = partial(Picture, chosen_class=guess, matched=scene.matched)
     surrounded = scene.setting or scene.above or scene.below or scene.ground is not None
     if len(scene.things) != 1 or not subjects or surrounded or job.background or job.transparent:
         return Composition(models, job, scene, subjects, longer), outcome
-    return _LoneSubject(models, subjects[0].target, lay_out(subjects[0].plan, job.sketch.size), job.seed), outcome
+    return _LoneSubject(models, subjects[0], lay_out(subjects[0].plan, job.sketch.size), job.seed), outcome

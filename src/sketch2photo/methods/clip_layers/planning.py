@@ -8,10 +8,10 @@ from PIL import Image
 from torch import Tensor
 
 from sketch2photo.images.pixels import blurred, resized
+from sketch2photo.methods.clip_layers.compositing import continued
 from sketch2photo.methods.clip_layers.drawing import chosen_colours, darkened
 from sketch2photo.methods.clip_layers.looks import Look
 from sketch2photo.methods.clip_layers.matte import snapped
-from sketch2photo.methods.clip_layers.targets import Target
 from sketch2photo.models.dinov2 import PATCH, Dinov2
 from sketch2photo.models.planner import CELL, GRID, TEXT_WIDTH, Plan, lowness, recoloured
 from sketch2photo.options import Options
@@ -24,6 +24,7 @@ SHARPEN = 0.3  # a prediction is an average, in which the parts differ less than
 TRUSTED, DOUBT_RANGE = (0.98, 0.67, 0.0), 0.1  # the overlap of the strokes' shape and the planner's, by fidelity
 ROUNDING = 14  # pixels of the drawing
 WHITE = 0.85
+PART_LIGHT, PART_HUE = 0.7, 1.2  # how much of the colourist's change is taken
 SATURATION = (0.82, 0.7)  # of the subject and the backdrop: spread evenly, a photo's mean colour looks too loud
 
 
@@ -61,28 +62,41 @@ def make_draft(sketch: Image.Image, dinov2: Dinov2, trained: Trained) -> Draft:
     return Draft(square, drawing, inputs, plan, look.cpu())
 
 
-def plan_subject(draft: Draft, target: Target, look: Look, options: Options, trained: Trained) -> SubjectPlan:
+def plan_subject(draft: Draft, text: Tensor, look: Look, options: Options, trained: Trained) -> SubjectPlan:
     device = trained.token_mean.device
     chosen = torch.from_numpy(chosen_colours(draft.drawing[0].numpy()))[None, None]
     subject, above, below = look
-    # The user's words outrank the seed, and the drawing outranks both once half of it is coloured.
-    if target.colour:
-        subject = recoloured(subject, torch.tensor(target.colour))
+    # The drawing outranks the words and the seed once half of it is coloured.
     coloured = (2 * chosen.mean() / (_share(draft.plan).mean().cpu() + 1e-6)).clamp(max=1)
     subject = subject.lerp(recoloured(subject, _mean(draft.drawing, chosen).flatten()), coloured)
 
-    text, subject, above, below = (vector.view(1, -1, 1, 1) for vector in (target.text, subject, above, below))
+    text, subject, above, below = (vector.view(1, -1, 1, 1) for vector in (text, subject, above, below))
     conditions = (text, subject, torch.lerp(above, below, lowness(GRID)))
     plan = trained.planner(*draft.inputs, *(condition.to(device) for condition in conditions))
     matte = _matte(draft, plan, options)
     share = F.adaptive_avg_pool2d(matte, GRID).to(device)
     tokens = plan.tokens + options.by_fidelity(*GUIDANCE) * share * (plan.tokens - draft.plan.tokens)
     tokens = tokens + SHARPEN * share * (tokens - _mean(tokens, share))
-    layers = zip(plan.colours.clamp(0, 1).chunk(2, 1), SATURATION, strict=True)
-    colours = torch.cat([torch.lerp(rgb.mean(1, keepdim=True), rgb, saturation) for rgb, saturation in layers], 1)
+    flat, backdrop = plan.colours.clamp(0, 1).chunk(2, 1)
+    layers = zip((_by_part(flat, tokens, share, trained), backdrop), SATURATION, strict=True)
+    colours = torch.cat([_saturated(rgb, saturation) for rgb, saturation in layers], 1)
     if coloured == 1:  # then what was left white is meant to be white
         chosen = chosen.maximum(matte * (draft.drawing.amin(1, keepdim=True) > WHITE))
     return SubjectPlan(draft.square, tokens, colours, *(maps.to(device) for maps in (matte, draft.drawing, chosen)))
+
+
+def _by_part(flat: Tensor, tokens: Tensor, share: Tensor, trained: Trained) -> Tensor:
+    """The subject's RGB, with the colourist's hue for each part."""
+    mean = _mean(resized(flat, share.shape[2:]), share)
+    parts = trained.colourist((tokens - _mean(tokens, share)).movedim(1, -1), mean.movedim(1, -1)).movedim(-1, 1)
+    # A token on the outline has seen the backdrop, and would bring its colour in.
+    parts = continued(parts, (share / (share.max() + 1e-6)) ** 4, 0.7)
+    change = resized(parts - _mean(parts, share) + mean, flat.shape[2:]) - flat
+    return (flat + PART_LIGHT * _saturated(change, PART_HUE / PART_LIGHT)).clamp(0, 1)
+
+
+def _saturated(rgb: Tensor, saturation: float) -> Tensor:
+    return torch.lerp(rgb.mean(1, keepdim=True), rgb, saturation)
 
 
 def _matte(draft: Draft, plan: Plan, options: Options) -> Tensor:

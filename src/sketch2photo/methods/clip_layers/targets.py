@@ -11,14 +11,11 @@ from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.space import PROMPT, space
 from sketch2photo.clip.styles import Styles
 from sketch2photo.methods.clip_layers.looks import fit_to_draft
-from sketch2photo.methods.clip_layers.scene.records import Thing
 from sketch2photo.methods.clip_layers.words import (
-    Colour,
     as_meant,
     head,
     is_colourless,
     is_unlike_its_class,
-    subject_colour,
     without_colours,
 )
 from sketch2photo.models.looks import Looks
@@ -37,13 +34,10 @@ PHRASE, FOLDER, REFERENCE = 9.0, 5.0, 2.5
 
 @dataclass(frozen=True)
 class Target:
-    text: Tensor  # [E], the content of the subject's name, for the planner
-    colour: Colour | None  # the subject's, if its name gives one
     embedding: Tensor  # [E], for CLIP
     colourless: bool
     class_index: int = 0  # for the classifier
     class_weight: float = 0  # how much the classifier counts; 0 for a subject that ImageNet lacks
-    guess: str | None = None  # the subject, if the user named none
 
 
 class Targets:
@@ -54,21 +48,16 @@ class Targets:
 
     def check_text(self, class_name: str | None) -> None:
         """Refuse now a text that CLIP would cut short."""
-        subject = imagenet.in_words(class_name) if class_name else max(space().words, key=len)
-        self.clip.tokenize(*self._prompts(as_meant(subject)))
+        self.clip.tokenize(*self._prompts(spelled_out(class_name or max(space().words, key=len))))
 
-    def for_thing(self, thing: Thing, draft_look: Tensor, reference: Image.Image | None = None) -> Target:
+    def for_subject(self, name: str, sketch: Image.Image, reference: Image.Image | None = None) -> Target:
         """CLIP gets the paper's arithmetic, with the class's text mapped among photos and the style exaggerated."""
-        content = self.clip.embed_sketch(thing.sketch) - self._source
-        name = imagenet.in_words(thing.name) if thing.name else self._guess(content, draft_look)
-        guess, name = None if thing.name else name, as_meant(name)
-        extra = self._content_weight * content
-        if reference:
-            extra = extra + REFERENCE * (self.clip.embed_image(reference) - space().photo_style)
-        index, weight = _classifier_target(thing.name or name, content, self.clip.embed_texts(*self._prompts(name))[0])
+        content, words = self.clip.embed_sketch(sketch) - self._source, spelled_out(name)
+        extra = self._content_weight * content + (REFERENCE * self.photo_content(reference) if reference else 0)
+        index, weight = _classifier_target(name, content, self.clip.embed_texts(*self._prompts(words))[0])
         # The classifier knows only photos, and only the usual looks of a class.
         weight *= not (self._phrase or self._folder is not None or reference)
-        return replace(self.for_words(name, extra), class_index=index, class_weight=weight, guess=guess)
+        return replace(self.for_words(words, extra), class_index=index, class_weight=weight)
 
     def for_words(self, name: str, extra: Tensor | float = 0) -> Target:
         """With no class for the classifier. `extra` [E] is added to CLIP's target."""
@@ -83,20 +72,32 @@ class Targets:
             colourless = float(-(self.clip.embed_texts(*GREY_OR_NOT) @ self._folder).diff()) > GREY_MARGIN
         else:
             target = F.normalize(target, dim=0) - AVOID * self.clip.embed_texts(*NOT_PHOTOS).mean(0)
-        return Target(space().text_content(texts[0]), subject_colour(name), target, colourless)
+        return Target(target, colourless)
 
-    def content(self, name: str) -> Tensor:
-        """[E], what a name says beyond "a photo of a"."""
-        return space().text_content(self.clip.embed_texts(PROMPT.format(name))[0])
+    def subject_content(self, name: str) -> Tensor:
+        """[E], what a subject's name says beyond "a photo of a". It shares its call to CLIP with the target."""
+        return space().text_content(self.clip.embed_texts(*self._prompts(spelled_out(name)))[0])
 
-    def _guess(self, content: Tensor, draft_look: Tensor) -> str:
+    def contents(self, *texts: str) -> Tensor:
+        """The same [B, E] for any texts."""
+        return space().text_content(self.clip.embed_texts(*map(PROMPT.format, texts)))
+
+    def photo_content(self, photo: Image.Image) -> Tensor:
+        return self.clip.embed_image(photo) - space().photo_style
+
+    def guess(self, sketch: Image.Image, draft_look: Tensor) -> str:
         """CLIP's likeliest names for the sketch, ranked again with what the planner saw in it."""
-        words, texts, scores = space().likeliest_words(content, GUESSES)
+        words, texts, scores = space().likeliest_words(self.clip.embed_sketch(sketch) - self._source, GUESSES)
         return words[int((scores + BY_DRAFT * fit_to_draft(self._looks, texts, draft_look)).argmax())]
 
     def _prompts(self, name: str) -> list[str]:
         styled = [f"{self._phrase} of a {name}."] if self._phrase else []
         return [PROMPT.format(name), f"a sharp dslr photograph of a {name}.", *styled]
+
+
+def spelled_out(name: str) -> str:
+    """In words, if it is the number of a class, and as people mean it."""
+    return as_meant(imagenet.in_words(name))
 
 
 def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, float]:

@@ -51,10 +51,8 @@ class _Area:
     upright: bool
 
 
-def draw_scenery(
-    scene: Scene, setting: Setting, horizon: float, seed: int, content: Callable[[str], Tensor]
-) -> Scenery:
-    """`horizon`, a share of the height, is for a scene that has none drawn. `content` embeds a surface's name."""
+def draw_scenery(scene: Scene, setting: Setting, horizon: float, seed: int, contents: Callable[..., Tensor]) -> Scenery:
+    """`horizon`, a share of the height, is for a scene that has none drawn. `contents` embeds surfaces' names."""
     width, height = fit(scene.rest.size, SIDE, STRIDE)
     noise = Noise((height, width), seed)
     if scene.ground is not None:
@@ -68,12 +66,12 @@ def draw_scenery(
     picture, qualities = sky(replace(DAYLIGHT, cover=0), row, noise), torch.zeros(1, 4, height, width)
     surfaces = []
     for area in _areas(scene, setting, ground, row, noise):
-        surface, swatch = area.surface, _swatch(area, content(area.surface.swatch), seed)
+        surface, swatch = area.surface, _swatch(area, contents(area.surface.swatch)[0], seed)
         if area.upright:
             picture = picture.lerp(land.distance(surface.skyline, swatch, area.region[0, 0], row, noise), area.region)
         else:
             picture = picture.lerp(land.ground(swatch, row, noise), area.region)
-        own = torch.tensor([1, hazy, surface.gloss, surface.wildness]).view(1, 4, 1, 1)
+        own = torch.tensor([1.0, hazy, surface.gloss, surface.wildness]).view(1, 4, 1, 1)
         qualities = qualities.lerp(own, area.region)
         surfaces.append((area.region, swatch.token))
     cover, haze, gloss, wildness = qualities.split(1, 1)

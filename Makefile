@@ -15,8 +15,8 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/.installed  ## Each method beside its baseline; on a GPU, add ARGS=--compile
-	$(BIN)/python -m benchmarks.steps $(ARGS)
+bench: .venv/.installed  ## The tables of docs/speed.md; ARGS=--help lists the parts
+	$(BIN)/python -m benchmarks $(ARGS)
 
 train: .venv/.installed-dev  ## Train clip-layers' own weights: make train PHOTOS=... SKETCHES=...
 	$(BIN)/python -m weights.training "$(PHOTOS)" "$(SKETCHES)" $(ARGS)

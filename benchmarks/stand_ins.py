@@ -1,6 +1,11 @@
-"""A `Translator` whose full-size models have random weights, but for those that ship in the package."""
+"""A `Translator` whose full-size models have random weights, but for those that ship in the package.
 
+As a program, it installs random MaskGIT and VQGAN weights in the empty folder that SKETCH2PHOTO_WEIGHTS names.
+"""
+
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
@@ -19,7 +24,8 @@ from sketch2photo.models.transformer import Transformer, TransformerConfig
 from sketch2photo.models.vqgan import Vqgan, VqganConfig
 from sketch2photo.options import Precision
 from sketch2photo.runtime.model_cache import ModelCache
-from sketch2photo.weights.catalogue import MASKGIT_512, OnHub
+from sketch2photo.weights import store
+from sketch2photo.weights.catalogue import MASKGIT, MASKGIT_512, VQGAN, OnHub
 from sketch2photo.weights.loaders import load_dinov2, load_resnet, load_vqgan
 
 M = TypeVar("M", bound=nn.Module)
@@ -75,3 +81,18 @@ _STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
 class _RandomModels(ModelCache):
     def _load(self, loader: Callable[..., Any], *arguments: Any) -> Any:
         return _STAND_INS.get(loader, loader)(*arguments)
+
+
+def _install() -> None:
+    if any(Path(os.environ["SKETCH2PHOTO_WEIGHTS"]).iterdir()):
+        raise SystemExit("random weights go only into an empty folder, where they replace no real ones")
+    for entry, names in ((MASKGIT, ("tokenizer", "transformer")), (VQGAN, ("vqgan",))):
+        parts = []
+        for name in names:
+            network, config = store.ARCHITECTURES[name]
+            parts.append(store.Part(name, config(), randomised(network(config())).state_dict()))
+        store.save(entry, parts)
+
+
+if __name__ == "__main__":
+    _install()

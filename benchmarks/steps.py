@@ -1,4 +1,4 @@
-"""Each method beside its plain eager baseline: `python -m benchmarks.steps [METHOD...] [--device D] [--compile]`."""
+"""A step of each method beside its plain eager baseline, on random weights. It downloads nothing."""
 
 import argparse
 from collections.abc import Callable
@@ -17,14 +17,14 @@ from sketch2photo.runtime.devices import choose_device
 from sketch2photo.runtime.memory import tune_memory
 
 SKETCH = Image.open(Path(__file__).parents[1] / "examples" / "zebra.png").resize((512, 512))
-CPU_STEPS = {"masksketch": 8, "clip-vqgan": 4, "clip-layers": 21}
+CPU_STEPS = {"masksketch": 5, "clip-vqgan": 3, "clip-layers": 21}
 GPU_STEPS = 47
 PICTURES = [("clip-layers", "standard", 1), ("masksketch", "standard", 1), ("masksketch", "paper", 8)]
 
 
 class Measurement(NamedTuple):
     seconds: float
-    operations: int
+    operations: meters.Operations
     peak_bytes: int
 
 
@@ -65,6 +65,15 @@ def seconds_a_picture(method: str, preset: str, count: int, device: torch.device
     return (meters.now(device) - started) / count
 
 
+def seconds_a_preview(device: torch.device, compile: bool) -> float:
+    """DINOv2, the planner and one pass of the painter."""
+    translator = random_translator(str(device), compile=compile)
+    for _ in ("warm-up", "capture", "timed"):
+        started = meters.now(device)
+        translator.preview(SKETCH, class_name="zebra")
+    return meters.now(device) - started
+
+
 def alone(function: Callable[..., Any], *arguments: Any) -> Any:
     """In a fresh process, whose peak memory is then its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -76,30 +85,34 @@ def main() -> None:
     parser.add_argument("methods", nargs="*", default=list(CPU_STEPS), help=", ".join(CPU_STEPS))
     parser.add_argument("--device", default="auto")
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--also", nargs="+", default=[], choices=["fp32", "int8"], help="further precisions")
     arguments = parser.parse_args()
     device, compile = choose_device(arguments.device), arguments.compile
 
     gpu = device.type == "cuda"
-    rate = alone(meters.matmul_rate, device, torch.bfloat16 if gpu else torch.float32)
+    rates = alone(meters.matmul_rates, device)
     name = torch.cuda.get_device_name(device) if gpu else f"{device}, {torch.get_num_threads()} threads"
-    print(f"{name}, torch {torch.__version__}: {rate / 1e9:,.0f} GFLOP/s in a {'bf16' if gpu else 'fp32'} matmul\n")
+    best = ", ".join(f"{rate / 1e9:,.0f} in {meters.PRECISIONS[dtype]}" for dtype, rate in rates.items())
+    print(f"{name}, torch {torch.__version__}. GOP/s of the best matmul: {best}\n")
     print(
         "| Method | Contender | s a step | Speed-up | GOP a step | Of the matmul rate | Peak GB |\n" + "|---" * 7 + "|"
     )
     for method in arguments.methods:
-        cheap = "int8" if method == "masksketch" and Backend(device, compile=compile).packs else "auto"
         found: dict[str, Measurement] = {}
-        for contender in ("baseline", "fp32", cheap):
+        for contender in ("baseline", "auto", *arguments.also):
             seconds, operations, peak = found[contender] = alone(measure, method, contender, device, compile)
+            least = sum(count / rates[dtype] for dtype, count in operations.items())
             print(
                 f"| {method} | {contender} | {seconds:.3g} | {found['baseline'].seconds / seconds:.2f} "
-                f"| {operations / 1e9:.0f} | {operations / seconds / rate:.0%} | {peak / 1e9:.1f} |",
+                f"| {operations.total() / 1e9:.0f} | {least / seconds:.0%} | {peak / 1e9:.1f} |",
                 flush=True,
             )
     for method, preset, count in PICTURES if gpu else ():
         if method in arguments.methods:
             seconds = alone(seconds_a_picture, method, preset, count, device, compile)
             print(f"\n{method}, {preset}, {count} at once: {seconds:.2f} s a picture, warm")
+    if gpu and "clip-layers" in arguments.methods:
+        print(f"\nclip-layers, plan and first picture: {alone(seconds_a_preview, device, compile):.3f} s, warm")
 
 
 if __name__ == "__main__":

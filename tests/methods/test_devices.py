@@ -1,19 +1,16 @@
 """The loops on other devices, with full-size random weights. Nothing here downloads."""
 
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
 import tiny
 import torch
+from PIL import Image
+from pretend_gpu import DEVICE, PretendGpu
 
 from benchmarks.stand_ins import random_translator
-from sketch2photo import Options
-from sketch2photo.clip.embedder import Embedder
-from sketch2photo.methods.clip_layers import method as clip_layers
 from sketch2photo.runtime.backend import Backend
-from sketch2photo.sketch.jobs import read_job
 
 METHODS = ["masksketch", "clip-vqgan", "clip-layers"]
 ZEBRA = tiny.EXAMPLES / "zebra.png"
@@ -24,35 +21,61 @@ def picture(translator, method, steps, **options):
     return np.asarray(result.image, float)
 
 
-def planned_on_the_cpu(options):
+@dataclass(frozen=True)
+class Watching(Backend):
+    """Notes the shapes that reach compiled networks. Each new one costs a CUDA graph."""
+
+    shapes: set = field(default_factory=set, compare=False)
+
+    def compiled(self, function):
+        def note(*inputs):
+            self.shapes.add(tuple(tensor.shape for tensor in inputs if torch.is_tensor(tensor)))
+
+        if isinstance(function, torch.nn.Module):  # its other methods stay within reach, as when it is compiled
+            function.register_forward_pre_hook(lambda module, inputs: note(*inputs))
+            return function
+        return lambda *inputs: note(*inputs) or function(*inputs)
+
+
+def pretend_translator():
     translator = random_translator("cpu")
-    models = clip_layers.load(translator.model_cache, translator.resolve(options), [])
-    with torch.no_grad():
-        work, outcome = clip_layers._planned(models, read_job(ZEBRA, options), options, 512)
-    maps = {name: t.to("meta") for name, t in vars(work.layout).items() if torch.is_tensor(t)}
-    return replace(work, layout=replace(work.layout, **maps)), outcome
+    translator.backend = translator.model_cache.backend = Watching(DEVICE, "bf16")
+    return translator
+
+
+def test_the_pretend_gpu_has_a_gpus_rules():
+    with PretendGpu() as gpu:
+        there = torch.nn.Linear(2, 2).to(DEVICE)(torch.ones(2, device=DEVICE)).detach()
+        with pytest.raises(AssertionError, match="two devices"):
+            there + torch.ones(2)
+        with pytest.raises(AssertionError, match="numpy"):
+            there.numpy()
+        assert (there.device, gpu.reads) == (DEVICE, 0)
+        assert there.cpu().numpy()[0] == float(there[0])
+        assert gpu.reads == 2
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
-def test_steps_keep_to_the_device_and_never_read_a_value_back(method, monkeypatch):
-    """The meta device holds no values, so a read fails; and so does a tensor left behind on the CPU."""
-    translator, done = random_translator("cpu"), []
-    translator.model_cache.backend = Backend(torch.device("meta"), "bf16")
-    monkeypatch.setattr(Embedder, "embed_image", lambda clip, image: torch.ones(512))
-    options = Options(method=method, class_name="zebra", steps=4)
-    if method == "clip-layers":  # it reads its plan back once, before the first step
-        work, outcome = planned_on_the_cpu(options)
-        monkeypatch.setattr(clip_layers, "_planned", lambda models, *rest: (replace(work, models=models), outcome))
+@pytest.mark.parametrize(
+    ("method", "steps", "size"), [("masksketch", 3, 256), ("clip-vqgan", 3, 64), ("clip-layers", 8, 256)]
+)
+def test_steps_keep_to_the_device_and_never_read_a_value_back(method, steps, size):
+    reads = []
+    with PretendGpu() as gpu:
+        picture(pretend_translator(), method, steps, size=size, on_step=lambda step: reads.append(gpu.reads))
+    assert reads == [reads[0]] * steps
 
-    def on_step(step):
-        done.append(step.done)
-        if step.done == 4:
-            raise InterruptedError
 
-    with suppress(InterruptedError):
-        translator.run(translator.resolve(options), read_job(ZEBRA, options).variants(2), on_step)
-    assert done == [1, 2, 3, 4]
+@pytest.mark.slow
+def test_another_sketch_of_the_same_size_brings_no_new_shapes():
+    with PretendGpu():
+        translator, shapes = pretend_translator(), []
+        for seed, name in enumerate(("zebra", "teapot")):
+            sketch = Image.open(tiny.EXAMPLES / f"{name}.png").resize((512, 384))
+            translator.translate(sketch, method="clip-layers", class_name=name, preset="draft", seed=seed)
+            shapes.append(set(translator.backend.shapes))
+    assert shapes[0]
+    assert shapes[1] == shapes[0]
 
 
 @pytest.mark.cuda
@@ -74,3 +97,17 @@ def test_bf16_and_cuda_graphs_make_a_picture_with_previews(method, compile):
     )
     assert made.std() > 0
     assert previews[0][0] != previews[-1][0]
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(("precision", "compile"), [("fp32", False), ("auto", False), ("auto", True)])
+def test_the_plan_and_first_picture_on_cuda_agree_with_the_cpu(precision, compile):
+    """DINOv2, the planner and the painter, without the loop that magnifies their rounding."""
+
+    def preview(translator, seed):
+        return np.asarray(translator.preview(ZEBRA, class_name="zebra", seed=seed).image, float)
+
+    cpu = random_translator("cpu", "fp32")
+    expected = preview(cpu, 0)
+    found = preview(random_translator("cuda", precision, compile), 0)
+    assert np.abs(found - expected).mean() < 0.5 * np.abs(preview(cpu, 1) - expected).mean()

@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/.installed  ## The tables of docs/speed.md; ARGS=--help lists the parts
+bench: .venv/.installed-dev  ## The tables of docs/speed.md; ARGS=--help lists the parts
 	$(BIN)/python -m benchmarks $(ARGS)
 
 train: .venv/.installed-dev  ## Train clip-layers' own weights: make train PHOTOS=... SKETCHES=...

@@ -40,7 +40,7 @@ TABLES = {
         for name in METHODS
     ],
 }
-MODULES = {"page": "benchmarks.page", "baselines": "benchmarks.steps"}  # each prints a table of its own
+MODULES = {"page": ["benchmarks.page", "--real"], "baselines": ["benchmarks.steps"]}  # each prints a table of its own
 PARTS = [*TABLES, *MODULES]
 
 
@@ -98,7 +98,7 @@ def main() -> None:
     for part in parts:
         if part in MODULES:
             print(flush=True)
-            subprocess.run([sys.executable, "-m", MODULES[part]], cwd=HERE, check=True)
+            subprocess.run([sys.executable, "-m", *MODULES[part]], cwd=HERE, check=True)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,20 @@ def test_steps_keep_to_the_device_and_never_read_a_value_back(method, steps, siz
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"objects": ["zebra@0,0,0.5,1", "horse@0.5,0,1,1"], "setting": "a snowy forest at night"},
+        {"background": "transparent", "reference": tiny.EXAMPLES / "results" / "teapot.jpg"},
+    ],
+)
+def test_scenes_and_backgrounds_keep_to_the_device(options):
+    with PretendGpu() as gpu:
+        pretend_translator().translate(ZEBRA, method="clip-layers", steps=4, size=256, **options)
+    assert gpu.reads  # the pictures came from there
+
+
+@pytest.mark.slow
 def test_another_sketch_of_the_same_size_brings_no_new_shapes():
     with PretendGpu():
         translator, shapes = pretend_translator(), []

@@ -4,6 +4,7 @@ A plain layer lays out its weights again on every call. These are the operators 
 models; calling them directly needs no compiler.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Protocol
@@ -16,6 +17,7 @@ from sketch2photo.runtime import winograd
 
 ONES = [1, 1]
 TYPICAL_TOKENS = 256
+GELU_SLOPE, GELU_CUBIC = -2 * math.sqrt(2 / math.pi) / math.log(2), 0.044715
 FUSED = {nn.Identity: "none", nn.GELU: "gelu", nn.ReLU: "relu", nn.SiLU: "swish"}  # by oneDNN's names
 
 
@@ -58,6 +60,8 @@ class Float32Linear:
         self.weight = self._convolution.weight
 
     def __call__(self, x: Tensor, activation: nn.Module) -> Tensor:
+        if isinstance(activation, nn.GELU) and activation.approximate == "tanh":
+            return _tanh_gelu(self(x, nn.Identity()))
         return self._convolution(x[None, None].movedim(-1, 1), activation).movedim(1, -1)[0, 0]
 
 
@@ -118,6 +122,12 @@ def kernels_work() -> bool:
 
 def _fused(activation: nn.Module) -> tuple[str, list[float], str]:
     return FUSED[type(activation)], [], getattr(activation, "approximate", "")
+
+
+def _tanh_gelu(x: Tensor) -> Tensor:
+    """By way of a power of two. On AVX2, oneDNN's fused tanh takes six times as long."""
+    exponent = torch.addcmul(x.new_full(x.shape[-1:], GELU_SLOPE), x, x, value=GELU_CUBIC * GELU_SLOPE).mul_(x)
+    return torch.div(x, exponent.exp2_().add_(1), out=exponent)
 
 
 def _as_filters(weight: Tensor) -> Tensor:

@@ -84,6 +84,8 @@ def _options(like: Like | None, changes: dict[str, Any]) -> Options:
         changes = {"size": max(MIN_SIZE, *start.image.size)} | changes | {"start_from": start}
     repaints = "start_from" not in changes or "redo" in changes
     options = with_attachments(Options(**_stored(upgraded(record), changes, name, repaints) | changes))
+    if options.start_from and options.background and (options.background == TRANSPARENT) != options.transparent:
+        raise UsageError("--from keeps a picture transparent or opaque; for this --background, use --like")
     if record and not repaints:
         _check_same_look(options, record)
     return options

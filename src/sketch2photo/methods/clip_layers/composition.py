@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import resized
+from sketch2photo.images.pixels import resized, to_image, to_tensor
 from sketch2photo.images.sizes import fit
 from sketch2photo.job import Job
 from sketch2photo.method_specs import MIN_SIZE
@@ -92,7 +92,10 @@ class Composition:
             own = replace(options, steps=each, size=max(MIN_SIZE, *layer.layout.size))
             for step, render in enumerate(layer.subject.paint(self._models, layer.layout, self._seed, own), 1):
                 if step == each:
-                    self._cutouts[number] = Cutout.of(layer.box, render().cpu(), layer.layout.matte.cpu())
+                    image = self._models.enlarging.at_size(to_image(render()[0]), layer.layout.size, self._seed)
+                    self._cutouts[number] = Cutout.of(
+                        layer.box, to_tensor(image, image.size)[None], layer.layout.matte.cpu()
+                    )
                 yield (number * each + step) / total, self.picture
         if self._scenery:
             layout = lay_out_scenery(self._scenery, self._models.networks.dinov2, self._models.trained)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.styles import load_styles
 from sketch2photo.methods.clip_layers.critics import Networks
+from sketch2photo.methods.clip_layers.enlarging import Enlarging
 from sketch2photo.methods.clip_layers.targets import Targets
 from sketch2photo.methods.request import Request
 from sketch2photo.runtime.model_cache import ModelCache
+from sketch2photo.weights.enlarger import load_enlarger
 from sketch2photo.weights.loaders import load_dinov2, load_resnet
 from sketch2photo.weights.trained import Trained, load_trained
 
@@ -18,6 +20,7 @@ class Models:
     targets: Targets
     networks: Networks
     trained: Trained
+    enlarging: Enlarging
 
 
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
@@ -32,4 +35,5 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
         backend.compiled(cache.tuned(clip.image_tower, backend.precision_for("int8"))),
         backend.compiled(cache.tuned(cache.get(load_resnet), numerics)),
     )
-    return Models(targets, networks, replace(trained, painter=cache.tuned(trained.painter, numerics)))
+    enlarging = Enlarging(cache.get_tuned(load_enlarger, numerics), backend.device)
+    return Models(targets, networks, replace(trained, painter=cache.tuned(trained.painter, numerics)), enlarging)

@@ -1,20 +1,22 @@
 """`clip-layers`: plan the photo, let the critics underpaint it, and have the painter finish it."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import to_image
+from sketch2photo.images.pixels import to_image, to_tensor
 from sketch2photo.images.sizes import fit
 from sketch2photo.job import Job, OnStep, Picture, Step
+from sketch2photo.method_specs import MIN_SIZE
 from sketch2photo.methods.clip_layers.composition import Composition
 from sketch2photo.methods.clip_layers.layout import Layout, lay_out
 from sketch2photo.methods.clip_layers.loading import Models, load
+from sketch2photo.methods.clip_layers.redoing import redone
 from sketch2photo.methods.clip_layers.scene.reading import read_scene
 from sketch2photo.methods.clip_layers.stages import Render, first_picture
 from sketch2photo.methods.clip_layers.subjects import Subject, objects_of, plan_thing
@@ -22,7 +24,9 @@ from sketch2photo.options import Options
 
 __all__ = ["generate", "load", "preview"]
 
-PREVIEW_SIDE = 384
+PREVIEW_SIDE, LARGEST_PAINTING = 384, 1024
+
+Report = Callable[[int, Render], None]  # gets the number of steps that are done
 
 
 @torch.no_grad()
@@ -36,15 +40,17 @@ def generate(models: Models, jobs: Sequence[Job], options: Options, on_step: OnS
         current = to_image(render()[0]).resize(size, Image.Resampling.LANCZOS)
         return [*(done.image for done in finished), current, *(job.sketch for job in jobs[len(finished) + 1 :])]
 
-    for number, job in enumerate(jobs):
-        work, outcome = _planned(models, job, options, options.longer_side)
-        reported = 0
-        for share, render in work.paint(options):
-            # A scene takes more steps than it reports, so that the total is known from the start.
-            while reported < math.floor(share * steps + 1e-6):
-                reported += 1
-                on_step(Step(number * steps + reported, len(jobs) * steps, partial(previews, render)))
-        finished.append(outcome(previews(render)[number]))
+    def report(done: int, render: Render) -> None:
+        on_step(Step(len(finished) * steps + done, len(jobs) * steps, partial(previews, render)))
+
+    for job in jobs:
+        size = fit(job.sketch.size, options.longer_side)
+        if job.start_from:
+            picture = _gone_on(models, job, job.start_from, options, report)
+            size = picture.image.size if max(picture.image.size) == max(size) else size
+        else:
+            picture = _painted(models, job, options, report)
+        finished.append(replace(picture, image=models.enlarging.at_size(picture.image, size, job.seed)))
     return finished
 
 
@@ -53,6 +59,30 @@ def preview(models: Models, job: Job, options: Options) -> Picture:
     """The plan's first picture, which is soft but takes a fraction of a second."""
     work, outcome = _planned(models, job, options, PREVIEW_SIDE)
     return outcome(to_image(work.picture()[0]))
+
+
+def _painted(models: Models, job: Job, options: Options, report: Report) -> Picture:
+    """At the size that painting can fill, which may be less than was asked for. A user's photo keeps its pixels."""
+    over_photo = job.background and job.background.size != (1, 1)
+    longer = options.longer_side if over_photo else min(options.longer_side, LARGEST_PAINTING)
+    work, outcome = _planned(models, job, options, longer)
+    reported = 0
+    for share, render in work.paint(replace(options, size=longer)):
+        # A scene takes more steps than it reports, so that the total is known from the start.
+        while reported < math.floor(share * options.step_count + 1e-6):
+            reported += 1
+            report(reported, render)
+    return outcome(to_image(render()[0]))
+
+
+def _gone_on(models: Models, job: Job, earlier: Image.Image, options: Options, report: Report) -> Picture:
+    """The earlier picture at its own size, with the part to redo taken from a fresh painting of the whole sketch."""
+    if job.redo is None:
+        report(options.step_count, lambda: to_tensor(earlier, earlier.size)[None])
+        return Picture(earlier)
+    fresh = _painted(models, job, replace(options, size=max(MIN_SIZE, *earlier.size)), report)
+    image = models.enlarging.at_size(fresh.image, earlier.size, job.seed)
+    return replace(fresh, image=redone(earlier, image, job.redo))
 
 
 @dataclass(frozen=True)

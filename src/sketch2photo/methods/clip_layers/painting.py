@@ -20,7 +20,6 @@ from sketch2photo.weights.trained import Trained
 SMALLEST_CELL, LARGEST_CELL = 12, 35  # the pixels to a token that the painter was trained on
 PATCH_SIDES = (21, 17, 19)  # the pixels to one of the critic's patches, step by step
 TILE = 640  # the critic sees a larger picture in pieces, as attention grows with the square of the area
-ENLARGING_SHARE = 0.45  # of the painter's change; in full, it would sharpen its own sharpening
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,9 @@ class Painting:
         return self._step(flat, flat.new_zeros(1, 6, *shape), 0, self._condition(flat))
 
     def finish(self, underpainting: Tensor, longer: int, steps: int) -> Iterator[Tensor]:
-        """Yield the picture after each step. The last also enlarges it, if it is to be finer than the painter knows."""
+        """Yield the picture after each step. It stays below `longer` if that would be finer than the painter knows."""
         size = max(min(longer, LARGEST_CELL * GRID / self.layout.share), *underpainting.shape[2:])
-        for step, picture in enumerate(self._painted(self._enlarged(underpainting, size), steps), 1):
-            while step == steps and size < longer:
-                size = min(2 * size, longer)
-                picture = self._enlarged(picture, size)
-                picture = picture.lerp(next(self._painted(picture, 1)), ENLARGING_SHARE)
-            yield picture
+        return self._painted(self._enlarged(underpainting, size), steps)
 
     def _enlarged(self, picture: Tensor, longer: float) -> Tensor:
         return F.interpolate(picture, self.layout.shape(longer, STRIDE), mode="bicubic")

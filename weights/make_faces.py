@@ -30,7 +30,7 @@ from sketch2photo.methods.clip_layers.people.average_faces import CHEEK, EYES, F
 # fmt: off
 OVAL = [10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67]
 EYE_CORNERS, MOUTH_CORNERS, LIPS, SIDES = [[33, 133], [362, 263]], [61, 291], [13, 14], [234, 454]
-CHEEKS, NOSE = [[50, 101, 118, 205], [280, 330, 347, 425]], 1
+CHEEKS, NOSE, IRISES = [[50, 101, 118, 205], [280, 330, 347, 425]], 1, [468, 473]
 LIDS = [[33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380], [78, 81, 311, 308, 402, 178]]
 # fmt: on
 PROMPTS = {"woman": ["woman", "young woman"], "man": ["man", "young man", "old man"], "child": ["child", "little girl"]}
@@ -47,10 +47,11 @@ CROP = 256  # pixels, of the square in which landmarks are found
 SMALLEST, SHARP = 13, 36  # pixels between the eyes: of a face that is used at all, and of one that counts in full
 MOST_TURN = 0.2  # how far the nose may be off centre, as a share of the face's width
 SMILE = 0.07  # the gap between the lips, in eye spans
-MOST, LARGEST_SHARE = 72, 0.05  # the faces in an average, and the most that one may count
+MOST, LARGEST_SHARE = 48, 0.05  # the faces in an average, and the most that one may count
 ODD = 0.25  # at each pixel, this share of the faces is clipped from either end, and with it spectacles and stray hair
 SAME = 0.94  # the cosine in CLIP's space of two copies of one photo
-SHARPEN = 1.0
+SHARPEN = 1.2
+IRIS = 5.2  # its radius, in pixels
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,12 @@ def average(faces: list[Face], landmarks: np.ndarray) -> np.ndarray:
     detail = (photos - light).clip(*np.quantile(photos - light, (ODD, 1 - ODD), axis=0))
     rgb = np.average(light + detail, 0, weights)
     rgb += SHARPEN * (rgb - blur(rgb, (2, 2, 0)))
+
+    # The glint in an eye is never twice in one place, so it averages away.
+    x, y = np.meshgrid(*map(np.arange, FRAME))
+    for centre_x, centre_y in landmarks[IRISES]:
+        rgb *= 1 - 0.6 * np.exp(-((((x - centre_x) ** 2 + (y - centre_y) ** 2) / IRIS**2) ** 3))[..., None]
+        rgb += 0.6 * np.exp(-((x - centre_x + 1.8) ** 2 + (y - centre_y + 1.2) ** 2) / 1.2)[..., None]
 
     def inside(*outlines: np.ndarray) -> np.ndarray:
         return cv2.fillPoly(np.zeros(FRAME[::-1]), [outline.round().astype(np.int32) for outline in outlines], 1)

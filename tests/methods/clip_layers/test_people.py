@@ -167,3 +167,11 @@ def test_stray_strokes_and_a_cut_page_give_a_whole_guide_or_none(base, strokes, 
         ImageDraw.Draw(image).line(stroke, "black", 2)
     guide = as_person(Thing("woman", image), 0).guide
     assert guide is None or (guide.size == image.size and guide.getchannel("A").getextrema()[1] == 255)
+
+
+@pytest.mark.slow
+def test_the_finished_picture_keeps_the_guides_face(translator):
+    sketch = face()
+    picture = translator.translate(sketch, class_name="woman's face", method="clip-layers", size=224, steps=8, seed=0)
+    difference = np.asarray(picture.image) / 255 - guide_of("woman's face", sketch)[..., :3]
+    assert abs(difference[90:160, 84:140]).mean() < 0.03

@@ -25,11 +25,18 @@ class Layout:
     matte: Tensor
     drawing: Tensor
     chosen: Tensor
+    keep: Tensor | None = None
 
     def shape(self, longer: float, multiple: int = 1) -> tuple[int, int]:
         """The picture's height and width at that size."""
         width, height = fit(self.size, max(1, round(longer)), multiple)
         return height, width
+
+    def restored(self, picture: Tensor) -> Tensor:
+        """RGB [1, 3, H, W], with what is to be kept of a guide put back."""
+        if self.keep is None:
+            return picture
+        return picture.lerp(*(resized(maps, picture.shape[2:]) for maps in (self.colours[:, :3], self.keep)))
 
 
 def lay_out(plan: SubjectPlan, size: tuple[int, int]) -> Layout:
@@ -47,4 +54,5 @@ def lay_out(plan: SubjectPlan, size: tuple[int, int]) -> Layout:
 
     matte, chosen, ink = (placed(maps, MOST_PIXELS, "zeros") for maps in (plan.matte, plan.chosen, 1 - plan.drawing))
     tokens, colours = placed(plan.tokens, MOST_TOKENS, "border"), placed(plan.colours, MOST_COLOURS, "border")
-    return Layout(size, window, share, tokens, colours, matte, 1 - ink, chosen)
+    keep = None if plan.keep is None else placed(plan.keep, MOST_PIXELS, "zeros")
+    return Layout(size, window, share, tokens, colours, matte, 1 - ink, chosen, keep)

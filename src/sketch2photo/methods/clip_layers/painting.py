@@ -34,12 +34,12 @@ class Painting:
         shape = self.layout.shape(longer, STRIDE)
         subject, backdrop = resized(self.layout.colours, shape).chunk(2, 1)
         flat = torch.lerp(backdrop, subject, resized(self.layout.matte, shape))
-        return self._step(flat, flat.new_zeros(1, 6, *shape), 0, self._condition(flat))
+        return self.layout.restored(self._step(flat, flat.new_zeros(1, 6, *shape), 0, self._condition(flat)))
 
     def finish(self, underpainting: Tensor, longer: int, steps: int) -> Iterator[Tensor]:
         """Yield the picture after each step. It stays below `longer` if that would be finer than the painter knows."""
         size = max(min(longer, LARGEST_CELL * GRID / self.layout.share), *underpainting.shape[2:])
-        return self._painted(self._enlarged(underpainting, size), steps)
+        return self._painted(self.layout.restored(self._enlarged(underpainting, size)), steps)
 
     def _enlarged(self, picture: Tensor, longer: float) -> Tensor:
         return F.interpolate(picture, self.layout.shape(longer, STRIDE), mode="bicubic")

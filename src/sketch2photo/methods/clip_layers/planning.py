@@ -49,6 +49,7 @@ class SubjectPlan:
     matte: Tensor
     drawing: Tensor
     chosen: Tensor  # where the drawing's colour is meant
+    keep: Tensor | None = None  # how much of the subject's colours are a guide's pixels, which outlast the critics
 
 
 def make_draft(sketch: Image.Image, dinov2: Dinov2, trained: Trained) -> Draft:

@@ -11,12 +11,13 @@ from torch import Tensor
 from sketch2photo.images.pixels import resized
 from sketch2photo.job import Job
 from sketch2photo.methods.clip_layers.compositing import continued
-from sketch2photo.methods.clip_layers.guiding import cut_guide, guided
+from sketch2photo.methods.clip_layers.guiding import guided
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.methods.clip_layers.loading import Models
 from sketch2photo.methods.clip_layers.looks import choose_look
 from sketch2photo.methods.clip_layers.openwork import with_openwork
 from sketch2photo.methods.clip_layers.parts import with_coloured_parts
+from sketch2photo.methods.clip_layers.people.person import as_person
 from sketch2photo.methods.clip_layers.planning import SubjectPlan, make_draft, plan_subject
 from sketch2photo.methods.clip_layers.reference import with_reference
 from sketch2photo.methods.clip_layers.scene.records import Scene, Thing
@@ -40,7 +41,8 @@ class Subject:
     def paint(self, models: Models, layout: Layout, seed: int, options: Options) -> Iterator[Render]:
         """Yield after each step."""
         target = models.targets.for_subject(self.name, self.sketch, self.reference)
-        colour = None if options.styled or self.reference else subject_colour(spelled_out(self.name))
+        coloured = options.styled or self.reference or layout.keep is not None  # a guide brings its own colours
+        colour = None if coloured else subject_colour(spelled_out(self.name))
         for render in paint(models, target, layout, seed, options):
             yield partial(_untinted, render, layout) if colour and max(colour) - min(colour) < NEUTRAL else render
 
@@ -57,9 +59,12 @@ def objects_of(scene: Scene, job: Job, targets: Targets) -> list[tuple[Thing, Im
 
 def plan_thing(models: Models, thing: Thing, reference: Image.Image | None, seed: int, options: Options) -> Subject:
     dinov2, trained, targets = models.networks.dinov2, models.trained, models.targets
+    thing = as_person(thing, seed)
     draft = make_draft(thing.sketch, dinov2, trained)
-    name = thing.name or targets.guess(thing.sketch, draft.look)
-    thing = replace(thing, name=name)
+    if not (name := thing.name):
+        name = targets.guess(thing.sketch, draft.look)
+        thing = as_person(replace(thing, name=name), seed)
+        draft = make_draft(thing.sketch, dinov2, trained) if thing.guide else draft
     text, colour = targets.subject_content(name), subject_colour(spelled_out(name))
     plan = plan_subject(draft, text, choose_look(trained.looks, text, colour, draft.look, seed), options, trained)
     plan = with_openwork(plan, name)
@@ -68,7 +73,7 @@ def plan_thing(models: Models, thing: Thing, reference: Image.Image | None, seed
     if parts := [(part.region, own) for part in thing.parts if (own := subject_colour(part.name))]:
         plan = with_coloured_parts(plan, parts)
     if thing.guide:
-        plan = guided(plan, cut_guide(thing.guide, plan), dinov2, trained)
+        plan = guided(plan, thing.guide, thing.keep, dinov2, trained)
     return Subject(name, thing.sketch, reference, text, plan)
 
 

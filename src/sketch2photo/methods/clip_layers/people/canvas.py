@@ -26,7 +26,7 @@ class Material:
     roundness: float
 
 
-SKIN, HAIR, CLOTH = Material(0.92, 0.5), Material(0.6, 1.0), Material(0.35, 1.0)
+SKIN, HAIR, CLOTH = Material(0.92, 0.5), Material(0.8, 1.0), Material(0.35, 1.0)
 
 
 def blurred(maps: Array, sigma: float) -> Array:

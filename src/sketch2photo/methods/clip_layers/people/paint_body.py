@@ -17,7 +17,7 @@ TROUSER_LEG = {0: 0.33, 0.15: 0.34, 0.48: 0.25, 0.65: 0.24, 0.86: 0.19, 0.93: 0.
 BARE_LEG = {0: 0.3, 0.45: 0.21, 0.52: 0.19, 0.64: 0.21, 0.87: 0.115, 0.96: 0.12}
 THIGH = {0: 0.34, 0.42: 0.3}
 # fmt: off
-NECK = np.array([-0.5j, 0.25 - 0.5j, 0.245 + 0.02j, 0.29 + 0.13j, 0.28 + 0.2j, 0.15 + 0.33j, 0.36j])
+NECK = np.array([-0.5j, 0.24 - 0.5j, 0.225 + 0.02j, 0.28 + 0.13j, 0.28 + 0.2j, 0.15 + 0.33j, 0.36j])
 # x runs from the wrist to the fingertips, or from the ankle to the toes.
 PALM = np.array([-0.1 - 0.12j, 0.1 - 0.12j, 0.35 - 0.2j, 0.62 - 0.17j, 0.62 + 0.17j, 0.3 + 0.19j, 0.1 + 0.12j,
                  -0.1 + 0.12j])
@@ -25,6 +25,7 @@ FINGERS = [(0.2 - 0.12j, 0.6 - 0.33j), (0.5 - 0.13j, 0.97 - 0.17j), (0.5 - 0.04j
            (0.5 + 0.04j, 0.98 + 0.07j), (0.5 + 0.13j, 0.87 + 0.18j)]
 SHOE = np.array([-0.16 - 0.38j, 0.12 - 0.38j, 0.2 - 0.2j, 0.48 - 0.12j, 0.5 + 0.04j, 0.1 + 0.03j, -0.2, -0.2 - 0.15j])
 # fmt: on
+NECK_SHADE = 0.3
 FOLD, WEAVE = 0.04, 0.12  # the height of the cloth's folds; and of its grain, in pixels
 
 
@@ -49,7 +50,7 @@ def paint_body(canvas: Canvas, pose: Pose, look: Appearance) -> None:
     neck = NECK * build.girth**0.7
     collar = _mirrored(np.append(0.05j, (1.2 * neck[3:] - 0.01j)), pose)
     canvas.pad(canvas.cover(collar), look.top, CLOTH, shadow / 5)
-    canvas.pad(canvas.cover(_mirrored(neck, pose)), look.skin, SKIN)
+    _paint_neck(canvas, pose, look, _mirrored(neck, pose))
 
     for arm, sleeve in zip(pose.arms, sleeves, strict=True):
         canvas.pad(canvas.cover(*_hand(arm, pose)), look.skin, SKIN, shadow / 2)
@@ -59,6 +60,15 @@ def paint_body(canvas: Canvas, pose: Pose, look: Appearance) -> None:
         light = shading(alpha[window], CLOTH, relief[window])
         opacity = (abs(canvas.points(window, arm[0], 0.4 * pose.head)) - 0.5).clip(0, 1)
         canvas.lay(alpha[window] * opacity, [light * value for value in look.top], CLOTH, shadow, window)
+
+
+def _paint_neck(canvas: Canvas, pose: Pose, look: Appearance, outline: Points) -> None:
+    alpha = canvas.cover(outline)
+    window = canvas.window(alpha, 0)
+    spans = canvas.points(window, pose.chin, pose.span)
+    under_jaw = spans.imag + 0.5 * (spans.real - 0.15) ** 2
+    light = shading(alpha[window], SKIN) * (1 - NECK_SHADE * (1 - under_jaw / 0.9).clip(0.2, 1))
+    canvas.lay(alpha[window], [light * value for value in look.skin], SKIN, 0, window)
 
 
 def _paint_trousers(canvas: Canvas, pose: Pose, look: Appearance) -> None:
@@ -81,7 +91,7 @@ def _paint_skirt(canvas: Canvas, pose: Pose, look: Appearance) -> None:
 def _torso(pose: Pose, look: Appearance) -> Points:
     build, drop = pose.build, pose.build.girth**0.5
     hem, width = (build.torso - 0.55, build.waist + 0.02) if look.dress else (build.torso, build.hips + 0.04)
-    shoulder = [0.02j, 0.25 * drop + 0.06j * drop, 0.45 * drop + 0.22j * drop, build.shoulders - 0.14 + 0.29j * drop]
+    shoulder = [0.02j, 0.25 * drop + 0.06j * drop, 0.45 * drop + 0.22j * drop, build.shoulders - 0.1 + 0.31j * drop]
     side = [build.shoulders - 0.12 + 0.7j * drop, build.waist + 0.06 + 0.45j * build.torso, build.waist + 0.7j * hem]
     return _mirrored(np.array([*shoulder, *side, width + 1j * (hem - 0.1), width + 1j * hem, 1j * (hem + 0.07)]), pose)
 
@@ -119,7 +129,11 @@ def _limb(line: Points, widths: dict[float, float], pose: Pose) -> Points:
     radii = np.interp(shares, list(widths), list(widths.values())) * pose.head * pose.build.girth
     aside = 1j * radii * np.exp(1j * np.angle(np.gradient(centres)))
     cap = centres[0] - aside[0] * np.exp(-1j * np.linspace(0, np.pi, 9))
-    return np.concatenate([cap, centres + aside, (centres - aside)[::-1]])
+    # Inside a sharp bend an edge would run backwards, and its loop would be left as a hole.
+    left, right = (
+        edge[(np.gradient(edge) / np.gradient(centres)).real > 0.5] for edge in (centres + aside, centres - aside)
+    )
+    return np.concatenate([cap, left, right[::-1]])
 
 
 def _on_torso(points: Points, pose: Pose) -> Points:

@@ -20,7 +20,7 @@ HAIRCUTS = {
 FOLLOW, FULLEST = 0.7, 0.4  # how far the haircut goes to the drawn one, which counts as at most this much larger
 STRANDS, LOCKS, KNOTS, SHADES = 9, 22, 24, 10  # on each side; the first is for each pixel between the eyes
 ROOTS = 0.45  # how much darker the hair is at the parting
-SHEEN = 0.5
+SHEEN, GRAIN = 0.3, 0.08
 
 Haircut = tuple[Points, Points]  # the left outline and the right
 
@@ -57,18 +57,19 @@ def paint_hair(canvas: Canvas, pose: Pose, look: Appearance, haircut: Haircut) -
     for inner, outer in sides:
         strands, shades = _strands(canvas, pose, look, inner, outer)
         canvas.stroke(cover, strands, 255)
-        for shade in range(SHADES):
-            canvas.stroke(light, strands[shades == shade], 50 + 130 * shade // SHADES)
+        for shade in range(SHADES):  # the light ones lie on top
+            canvas.stroke(light, strands[shades == shade], 25 + 200 * shade**2 // SHADES**2)
 
     shadow, alpha = 0.1 * abs(pose.span), blurred(cover * np.float32(1 / 255), 0.8)
     window = canvas.window(alpha, shadow)
     spans = canvas.points(window, pose.eyes, pose.span)
     x, y = spans.real, spans.imag
-    streaks = 2.2 * blurred(light[window] * np.float32(1 / 255), 0.55) / (blurred(alpha[window], 0.3) + 0.05)
+    streaks = 2.1 * blurred(light[window] * np.float32(1 / 255), 0.4) / (blurred(alpha[window], 0.3) + 0.05)
     roots = 1 - ROOTS * np.exp(-(((x - parting) / 0.2) ** 2))
     sheen = SHEEN * np.exp(-(((y + 1.35 - 0.4 * x**2) / 0.35) ** 2)) * (1 - 0.5 * x).clip(0) * streaks
+    streaks *= 1 + GRAIN * canvas.rng.standard_normal(x.shape, np.float32)
     lit = roots * streaks * ((0.85 - 0.13 * x - 0.06 * y).clip(0.3) + sheen)
-    canvas.lay(alpha[window], [lit * value + 0.04 * roots * sheen for value in look.hair], HAIR, shadow, window)
+    canvas.lay(alpha[window], [lit * value + 0.025 * roots * sheen for value in look.hair], HAIR, shadow, window)
 
 
 def _edges(look: Appearance, outline: Points, side: int, parting: float) -> tuple[Points, Points]:
@@ -86,12 +87,12 @@ def _strands(
 ) -> tuple[Points, NDArray[np.integer]]:
     """Strands [N, K] between the two edges, which wave and catch the light lock by lock; and the shade of each."""
     rng, count = canvas.rng, min(int(STRANDS * abs(pose.span) * canvas.scale), 500)
-    wave, stray, run = (0.12, 0.12, KNOTS - 4) if look.long_hair else (0.15, 0.9, KNOTS // 4)
+    wave, stray, run = (0.12, 0.12, KNOTS - 4) if look.long_hair else (0.2, 1.5, KNOTS // 5)
     across, middles = rng.uniform(0.04, 0.96, count), rng.integers(0, KNOTS - run // 2 + 1, count)
     lock = (across * LOCKS).astype(int)
     waves = gaussian_filter1d(rng.normal(0, wave, (LOCKS, KNOTS)), 2, axis=1)[lock]
     strays = rng.normal(0, stray, (count, 1)) * (np.arange(KNOTS) - middles[:, None]) / KNOTS
     strands = pose.on_head(inner + (across[:, None] + waves + strays).clip(-0.12, 1.05) * (outer - inner))
     knots = (middles[:, None] + np.arange(run + 1) - run // 2).clip(0, KNOTS - 1)
-    shades = (SHADES * (rng.random(LOCKS)[lock] + rng.random(count)) / 2).astype(int)
+    shades = (SHADES * (0.3 * rng.random(LOCKS)[lock] + 0.7 * rng.random(count))).astype(int)
     return np.take_along_axis(strands, knots, 1), shades

@@ -101,7 +101,7 @@ def portrait_pose(head: DrawnHead, kind: Kind) -> Pose:
 
 
 def _shoulders(chin: complex, down: complex, build: Build) -> Points:
-    return chin + down * (0.5 * build.girth**0.5 - 1j * np.array([-1, 1]) * (build.shoulders - 0.19 * build.girth))
+    return chin + down * (0.54 * build.girth**0.5 - 1j * np.array([-1, 1]) * (build.shoulders - 0.19 * build.girth))
 
 
 def _jointed(limb: Points) -> Points:

@@ -18,7 +18,7 @@ def ui(
 ) -> None:
     """Draw in the browser and watch the photo appear."""
     check_backend(device, precision)
-    if not (find_spec("starlette") and find_spec("uvicorn")):
+    if not all(map(find_spec, ("starlette", "uvicorn", "python_multipart"))):
         raise Sketch2PhotoError("the page needs the ui extra: run `pip install '.[ui]'` in the project's folder")
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -1,1 +1,1 @@
-"""The drawing page: `worker` makes the pictures, `server` speaks HTTP, and `page/` runs in the browser."""
+"""The drawing page: `server` speaks HTTP, `worker` makes the pictures, and `page/` runs in the browser."""

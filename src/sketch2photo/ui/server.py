@@ -4,12 +4,12 @@ import asyncio
 import json
 import mimetypes
 import socket
-import tempfile
+import threading
 from collections.abc import AsyncIterator
-from dataclasses import replace
+from dataclasses import asdict
 from functools import partial
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 import uvicorn
 from starlette.applications import Starlette
@@ -21,64 +21,91 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from sketch2photo.clip.space import space
-from sketch2photo.errors import Sketch2PhotoError, SketchError, UsageError
-from sketch2photo.job import Job
-from sketch2photo.method_specs import METHODS
-from sketch2photo.options import Options, check_variants, tidy
-from sketch2photo.output.result import encode_image
-from sketch2photo.sketch.jobs import read_job
-from sketch2photo.ui.worker import FLAGS, Event, Submission, Worker, download_advice
+from sketch2photo.errors import Sketch2PhotoError, SketchError
+from sketch2photo.method_specs import FALLBACK, METHODS, MethodSpec
+from sketch2photo.ui.events import Event, data_url
+from sketch2photo.ui.labels import sentence
+from sketch2photo.ui.order import FILES, Order, read_order
+from sketch2photo.ui.worker import Action, Submission, Worker, download_advice
 
 PAGE = Path(__file__).parent / "page"
 PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-MAX_UPLOAD = 1 << 30
+MAX_UPLOAD = (1 << 30) + (1 << 20)  # a file of 1 GB, and the settings
+PARTING = 3  # seconds in which open requests may end
 
 
 def serve(worker: Worker, listener: socket.socket) -> None:
-    """Until interrupted."""
-    uvicorn.Server(uvicorn.Config(make_app(worker), log_level="error", timeout_graceful_shutdown=1)).run([listener])
+    """Until Ctrl-C. The models keep this thread, so that it ends them at once."""
+    server = uvicorn.Server(uvicorn.Config(make_app(worker), log_level="error"))
+    http = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    http.start()
+    try:
+        worker.work()
+    finally:
+        worker.close()
+        server.should_exit = True
+        http.join(PARTING)
 
 
 def make_app(worker: Worker) -> Starlette:
     # Windows' registry may call a script plain text, which browsers refuse to run.
     for suffix, kind in PAGE_TYPES.items():
         mimetypes.add_type(kind, suffix)
+    uploads = {"prepare": _prepare} | {action: partial(_make, worker, action) for action in get_args(Action)}
     return Starlette(
         routes=[
             Route("/api/choices", _choices),
-            Route("/api/prepare", _prepare, methods=["PUT"]),
             # A PUT from another site needs a CORS preflight, which this server never grants.
-            Route("/api/translate", partial(_translate, worker), methods=["PUT"]),
-            Mount("/", StaticFiles(directory=PAGE, html=True)),
+            *(Route(f"/api/{name}", endpoint, methods=["PUT"]) for name, endpoint in uploads.items()),
+            Mount("/", _PageFiles(directory=PAGE, html=True)),
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
         exception_handlers={
-            Sketch2PhotoError: lambda request, error: JSONResponse({"error": str(error)}, 400),
+            Sketch2PhotoError: lambda request, error: JSONResponse({"error": sentence(error.args[0])}, 400),
             ClientDisconnect: lambda request, error: Response(status_code=400),
         },
     )
 
 
+class _PageFiles(StaticFiles):
+    """Left to guess how long to cache them, a browser would mix the scripts of two versions."""
+
+    def file_response(self, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(*arguments, **keywords)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def _choices(request: Request) -> Response:
     return JSONResponse(
         {
-            "methods": {"auto": None} | {name: download_advice(spec) for name, spec in METHODS.items()},
+            "methods": {name: _abilities(spec) for name, spec in ({"auto": FALLBACK} | METHODS).items()},
             "subjects": sorted(set(space().words), key=str.casefold),
             "examples": sorted(path.name for path in (PAGE / "examples").glob("*.svg")),
         }
     )
 
 
+def _abilities(spec: MethodSpec) -> Event:
+    """`live` is the method that Live then asks for, if there is one."""
+    return {"presets": list(spec.steps), "live": spec.name if spec.previews else None, "advice": download_advice(spec)}
+
+
 async def _prepare(request: Request) -> Response:
-    job = await _uploaded_job(request, _settings(request)[0])
-    png = await asyncio.to_thread(encode_image, job.sketch, "PNG")
-    return Response(png, media_type="image/png", headers={"Sketch-Notes": json.dumps(job.notes)})
+    (job, *_) = (await _order(request)).jobs
+    return JSONResponse(
+        {
+            "url": await asyncio.to_thread(data_url, job.sketch, "PNG"),
+            "width": job.sketch.width,
+            "height": job.sketch.height,
+            "notes": [sentence(note) for note in job.notes],
+            "pins": [asdict(named) for named in job.objects],
+        }
+    )
 
 
-async def _translate(worker: Worker, request: Request) -> Response:
+async def _make(worker: Worker, action: Action, request: Request) -> Response:
     """A line of JSON for each event. Closing the connection stops the work."""
-    options, variants = _settings(request)
-    job = await _uploaded_job(request, options)
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
 
@@ -86,49 +113,21 @@ async def _translate(worker: Worker, request: Request) -> Response:
         if not submission.stopped.is_set():  # by then the server may have closed its loop
             loop.call_soon_threadsafe(events.put_nowait, event)
 
-    submission = Submission(_file_name(request), job.variants(variants), options, report)
+    submission = Submission(action, await _order(request), report)
 
     async def lines() -> AsyncIterator[str]:
-        work = worker.submit(submission)
-        work.add_done_callback(lambda _: report(None))
         try:
+            worker.submit(submission)
             while event := await events.get():
                 yield json.dumps(event) + "\n"
-            work.result()
-        except Sketch2PhotoError as error:
-            yield json.dumps({"error": str(error)}) + "\n"
         finally:
             submission.stopped.set()
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
-def _settings(request: Request) -> tuple[Options, int]:
-    try:
-        given: dict[str, Any] = dict(json.loads(request.query_params.get("settings", "{}")))
-    except (TypeError, ValueError):
-        raise UsageError("the settings are not a JSON object") from None
-    variants = given.pop("variants", None) or 1
-    check_variants(variants)
-    if unknown := given.keys() - FLAGS.keys():
-        raise UsageError(f"the page has no setting {min(unknown)!r}")
-    return Options(**given), variants
-
-
-def _file_name(request: Request) -> str:
-    return PureWindowsPath(tidy(request.query_params.get("name", "")) or "").name or "sketch.png"
-
-
-async def _uploaded_job(request: Request, options: Options) -> Job:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                if file.tell() + len(chunk) > MAX_UPLOAD:
-                    raise SketchError(f"{_file_name(request)} is over {MAX_UPLOAD >> 30} GB; save a smaller copy")
-                file.write(chunk)
-        try:
-            job = await asyncio.to_thread(read_job, path, options)
-        except SketchError as error:
-            raise SketchError(str(error).replace(str(path), _file_name(request))) from None
-    return replace(job, path=None, notes=tuple(note.replace(str(path), _file_name(request)) for note in job.notes))
+async def _order(request: Request) -> Order:
+    if int(request.headers.get("Content-Length", MAX_UPLOAD)) >= MAX_UPLOAD:
+        raise SketchError(f"the files are over {MAX_UPLOAD >> 30} GB; save smaller copies")
+    async with request.form(max_files=len(FILES)) as form:
+        return await asyncio.to_thread(read_order, form)

@@ -1,87 +1,94 @@
-// The drawing area. Its history is a list of sheets (blank, or an opened file) and the strokes on them.
+// The drawing area: it shows the drawing, and turns a pointer's path into an edit.
 
-const LONGEST = 1024;
-const BLANK = { sheet: true, width: 4, height: 3 };
+import { $, position } from "./dom.js";
+import { DRAWING, boxAround, drawing, edit, inFractions, redrawn } from "./drawing.js";
+import { fill } from "./fill.js";
+import { contextOf, paint, pixelsOf, render } from "./raster.js";
+import { state, update, watch } from "./state.js";
 
-export class Pad {
-  #history = [BLANK];
-  #canvas;
-  #context;
+const ERASER_WIDENING = 3;
+const LEAST_BOX = 24; // px a side; a shorter drag is a tap
+const PALM_TIME = 1000; // ms after a pen was near, in which a touch is taken for the hand that holds it
 
-  /** `pen()` gives the colour and width of the next stroke. */
-  constructor(canvas, pen) {
-    this.#canvas = canvas;
-    this.#context = canvas.getContext("2d");
-    let stroke = null;
-    canvas.onpointerdown = (event) => {
-      if (event.button !== 0 || stroke) return; // a resting palm must not join the line
-      canvas.setPointerCapture(event.pointerId);
-      stroke = { ...pen(), pointer: event.pointerId, points: [this.#place(event)] };
-      this.#history.push(stroke);
-      this.#draw(stroke, 0);
-    };
-    canvas.onpointermove = (event) => {
-      if (event.pointerId !== stroke?.pointer) return;
-      this.#draw(stroke, stroke.points.push(this.#place(event)) - 2);
-    };
-    canvas.onlostpointercapture = (event) => {
-      if (event.pointerId === stroke?.pointer) stroke = null;
-    };
-    this.#redraw();
-  }
+const canvas = $("pad");
+let gesture = null; // { pointer, touch, points }
+let penSeen = -Infinity;
 
-  /** Show `image`, which is how the models will see `file`. */
-  open(file, image) {
-    this.#history.push({ sheet: true, width: image.width, height: image.height, file, image });
-    this.#redraw();
-  }
-
-  clear() {
-    if (this.#history.at(-1) !== BLANK) this.#history.push(BLANK);
-    this.#redraw();
-  }
-
-  undo() {
-    if (this.#history.length > 1) this.#history.pop();
-    this.#redraw();
-  }
-
-  get blank() {
-    return this.#history.at(-1) === BLANK;
-  }
-
-  /** The opened file, if nothing has been drawn on it. */
-  get untouchedFile() {
-    return this.#history.at(-1).file;
-  }
-
-  async toFile() {
-    if (this.untouchedFile) return this.untouchedFile;
-    return new File([await new Promise((resolve) => this.#canvas.toBlob(resolve))], "sketch.png");
-  }
-
-  #place({ clientX, clientY }) {
-    const box = this.#canvas.getBoundingClientRect(), scale = this.#canvas.width / box.width;
-    return [(clientX - box.left) * scale, (clientY - box.top) * scale];
-  }
-
-  #redraw() {
-    const [sheet, ...strokes] = this.#history.slice(this.#history.findLastIndex((entry) => entry.sheet));
-    const scale = LONGEST / Math.max(sheet.width, sheet.height);
-    const width = Math.round(sheet.width * scale), height = Math.round(sheet.height * scale);
-    Object.assign(this.#canvas, { width, height });
-    Object.assign(this.#context, { fillStyle: "#fff", lineCap: "round", lineJoin: "round" });
-    this.#context.fillRect(0, 0, width, height);
-    if (sheet.image) this.#context.drawImage(sheet.image, 0, 0, width, height);
-    for (const stroke of strokes) this.#draw(stroke, 0);
-  }
-
-  #draw({ colour, width, points }, from) {
-    const context = Object.assign(this.#context, { strokeStyle: colour, lineWidth: width });
-    const [x, y] = points[from];
-    context.beginPath();
-    context.moveTo(x + 0.01, y); // a path of no length would leave no dot
-    for (const point of points.slice(from)) context.lineTo(...point);
-    context.stroke();
-  }
+function stroke(points) {
+  const [colour, width] = state.tool === "eraser" ? ["#ffffff", state.width * ERASER_WIDENING] : [state.ink, state.width];
+  return { colour, width, points, box: boxAround(points, width / 2) };
 }
+
+function place(points) {
+  const box = boxAround([points[0], points.at(-1)]);
+  return inFractions(Math.min(box[2] - box[0], box[3] - box[1]) < LEAST_BOX ? points[0] : box);
+}
+
+const pen = {
+  move: (points) => paint(canvas, stroke(points.slice(-2))),
+  end: (points) => edit({ mark: stroke(points) }),
+};
+const TOOLS = {
+  pen,
+  eraser: pen,
+  fill: {
+    move() {},
+    end: ([at]) => edit({ mark: { colour: state.ink, at, box: fill(pixelsOf(canvas), at, state.ink) } }),
+  },
+  name: { move: (points) => update({ newPin: place(points) }), end() {} },
+};
+
+function extend({ clientX, clientY }) {
+  const { left, top, width } = canvas.getBoundingClientRect(), scale = canvas.width / width;
+  gesture.points.push([(clientX - left) * scale, (clientY - top) * scale]);
+  TOOLS[state.tool].move(gesture.points);
+}
+
+/** Replaces the pieces that followed the pointer with the drawing itself. */
+async function show() {
+  const { version } = drawing(), rendered = await render(drawing()), { width, height } = rendered;
+  if (version !== drawing().version) return;
+  Object.assign(canvas, { width, height });
+  $("sheet").style.setProperty("--aspect", width / height);
+  contextOf(canvas).drawImage(rendered, 0, 0);
+  if (gesture && TOOLS[state.tool] === pen) paint(canvas, stroke(gesture.points));
+}
+
+function notePen({ pointerType, timeStamp }) {
+  if (pointerType === "pen") penSeen = timeStamp;
+}
+
+canvas.onpointerdown = (event) => {
+  const touch = event.pointerType === "touch";
+  notePen(event);
+  if (event.button !== 0 || (touch && event.timeStamp - penSeen < PALM_TIME)) return;
+  if (gesture && (touch || !gesture.touch)) return;
+  if (gesture) show(); // that touch was a resting palm
+  document.activeElement.blur(); // so that a name being typed is finished, and Ctrl-Z is the drawing's
+  canvas.setPointerCapture(event.pointerId);
+  gesture = { pointer: event.pointerId, touch, points: [] };
+  update({ penDown: true });
+  extend(event);
+};
+canvas.onpointermove = (event) => {
+  notePen(event);
+  if (event.pointerId !== gesture?.pointer) return;
+  const between = event.getCoalescedEvents?.() ?? [];
+  (between.length ? between : [event]).forEach(extend);
+};
+canvas.onpointerup = canvas.onpointercancel = (event) => {
+  if (event.pointerId !== gesture?.pointer) return;
+  const { points } = gesture;
+  gesture = null;
+  if (event.type === "pointerup") TOOLS[state.tool].end(points);
+  else show();
+  update({ penDown: false });
+};
+canvas.ontouchend = (event) => event.preventDefault(); // the click that follows would take the focus from a new pin
+
+watch(DRAWING, () => {
+  const region = redrawn();
+  show();
+  $("region").hidden = !region;
+  if (region) position($("region"), region);
+});

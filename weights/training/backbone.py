@@ -23,7 +23,7 @@ SIDE = CELL * GRID  # pixels a side, of photos, masks and drawings alike
 
 @cache
 def dinov2_network() -> Dinov2:
-    return load_dinov2().to(DEVICE, DTYPE)
+    return Backend(DEVICE).tuned(load_dinov2(), "bf16" if FAST_BF16 else "fp32")
 
 
 def resized(images: Sequence[np.ndarray | Image.Image], side: int) -> Tensor:

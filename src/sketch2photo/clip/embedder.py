@@ -1,5 +1,6 @@
 """Images and text to unit vectors in CLIP's space."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -25,12 +26,15 @@ class Embedder:
 
     def embed_image(self, image: Image.Image) -> Tensor:
         """[E], from the image's central square."""
-        size = (RESOLUTION, RESOLUTION)
-        return self.image_tower(to_patches(to_tensor(ImageOps.fit(image, size), size)[None].to(self._device)))[0].cpu()
+        return self._embed([image])[0]
 
     def embed_sketch(self, sketch: Image.Image) -> Tensor:
         """[E], with the drawing enlarged to fill the view, so that a small subject counts as much as a large one."""
-        return self.embed_image(Square.around_subject(sketch).cut(sketch, RESOLUTION))
+        return self.embed_sketches([sketch])[0]
+
+    def embed_sketches(self, sketches: Sequence[Image.Image]) -> Tensor:
+        """[B, E], in one pass."""
+        return self._embed([Square.around_subject(sketch).cut(sketch, RESOLUTION) for sketch in sketches])
 
     def embed_page(self, sketch: Image.Image) -> Tensor:
         """[E], of the whole sketch, made square with more paper."""
@@ -54,6 +58,11 @@ class Embedder:
     def in_vocabulary(self, word: str) -> bool:
         """Whether CLIP reads `word` whole, rather than in pieces."""
         return all(token.endswith("</w>") for token in self._tokenizer.encode(word, add_special_tokens=False).tokens)
+
+    def _embed(self, images: Sequence[Image.Image]) -> Tensor:
+        size = (RESOLUTION, RESOLUTION)
+        pixels = torch.stack([to_tensor(ImageOps.fit(image, size), size) for image in images])
+        return self.image_tower(to_patches(pixels.to(self._device))).cpu()
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -36,20 +36,20 @@ class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.ln_1, self.ln_2 = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.qk, self.v, self.out = nn.Linear(width, 2 * width), nn.Linear(width, width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(
         self, x: Tensor, *, causal: bool = False, first_only: bool = False, detach_attention: bool = False
     ) -> Tensor:
-        qkv = self.qkv(self.ln_1(x)).unflatten(-1, (3, -1, HEAD_WIDTH))
-        q, k, v = qkv.permute(2, 0, 3, 1, 4).contiguous()  # [B, heads, N, d]
+        normed = self.ln_1(x)
+        qk = self.qk(normed.detach() if detach_attention else normed)
+        q, k = qk.unflatten(-1, (2, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4).contiguous()  # [B, heads, N, d]
+        v = self.v(normed).unflatten(-1, (-1, HEAD_WIDTH)).transpose(1, 2)
         if first_only:
             x, q = x[:, :1], q[:, :, :1]
         # With so few tokens the fused kernel gains nothing, and on a CPU its backward pass is ten times slower.
         logits = q @ k.mT * HEAD_WIDTH**-0.5
-        if detach_attention:
-            logits = logits.detach()
         if causal:
             logits = logits + torch.full_like(logits, -torch.inf).triu(1)
         x = x + self.out((logits.softmax(-1) @ v).transpose(1, 2).flatten(2))
@@ -122,6 +122,9 @@ def towers(state: State, config: ClipConfig) -> tuple[ImageTower, TextTower]:
     """Both towers over the tensors of an open_clip state dict."""
     state = renamed(state, _RENAMES)
     del state["logit_scale"]
+    for key in [key for key in state if ".qkv." in key]:
+        tensor = state.pop(key)
+        state[key.replace("qkv", "qk")], state[key.replace("qkv", "v")] = tensor.split(2 * len(tensor) // 3)
     folded = ("ln_2.weight", "ln_2.bias", "up.bias", "down.bias")
     state |= {key: tensor * QUICK for key, tensor in state.items() if key.endswith(folded)}
     visual = {key.removeprefix("visual."): state.pop(key) for key in list(state) if key.startswith("visual.")}

@@ -22,18 +22,16 @@ class Block(nn.Module):
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(WIDTH, EPSILON), nn.LayerNorm(WIDTH, EPSILON)
         self.qk, self.v, self.out = nn.Linear(WIDTH, 2 * WIDTH), nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
-        self.up, self.down = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+        self.mlp = nn.Sequential(nn.Linear(WIDTH, 4 * WIDTH), nn.GELU(), nn.Linear(4 * WIDTH, WIDTH))
 
     def forward(self, x: Tensor) -> Tensor:
         normed = self.norm1(x)
         q, k = self.qk(normed.detach()).unflatten(-1, (2, HEADS, -1)).permute(2, 0, 3, 1, 4)  # [B, heads, N, d]
         v = self.v(normed).unflatten(-1, (HEADS, -1)).transpose(1, 2)
-        if v.requires_grad:  # on a CPU, the fused kernel's backward pass is far slower than one matmul
-            mixed = ((q * q.shape[-1] ** -0.5) @ k.mT).softmax(-1) @ v
-        else:
-            mixed = F.scaled_dot_product_attention(q, k, v)
+        # On a CPU the fused kernel is slower than these matmuls, and its backward pass far slower.
+        mixed = ((q * q.shape[-1] ** -0.5) @ k.mT).softmax(-1) @ v
         x = x + self.out(mixed.transpose(1, 2).flatten(2))
-        return x + self.down(F.gelu(self.up(self.norm2(x))))
+        return x + self.mlp(self.norm2(x))
 
 
 class Dinov2(nn.Module):
@@ -45,23 +43,25 @@ class Dinov2(nn.Module):
         self.blocks = nn.ModuleList(Block() for _ in range(DEPTH))
         self.norm = nn.LayerNorm(WIDTH, EPSILON)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """RGB [B, 3, 14 h, 14 w] in [0, 1] to float32 tokens [B, 1152, h, w] and class tokens [B, 384].
+    def forward(self, images: Tensor, places: Tensor | None = None, taps: int = len(TAPS)) -> tuple[Tensor, Tensor]:
+        """RGB [B, 3, 14 h, 14 w] in [0, 1] to float32 tokens [B, 384 taps, h, w] and class tokens [B, 384].
 
-        A token is the tapped layers side by side, each normalised. Gradients take the attention as fixed, which makes
-        them less noisy.
+        A token is the first `taps` tapped layers side by side, each normalised. Given `places` [B, N] in the grid, the
+        network sees only those patches, and their tokens are one row. Gradients take the attention as fixed, which
+        makes them less noisy.
         """
         grid = (images.shape[2] // PATCH, images.shape[3] // PATCH)
         mean, std = images.new_tensor([MEAN, STD])[..., None, None]
         patches = rearrange((images - mean) / std, "b c (h y) (w x) -> b (h w) (c y x)", y=PATCH, x=PATCH)
-        positions = F.interpolate(self.positions.float(), grid, mode="bicubic").flatten(2).mT
-        x = self.patches(patches.to(self.class_token.dtype)) + positions.to(self.class_token.dtype)
-        x, taps = torch.cat([self.class_token.expand(len(x), 1, -1), x], 1), []
-        for index, block in enumerate(self.blocks):
-            x = block(x)
+        positions = F.interpolate(self.positions, grid, mode="bicubic").flatten(2).mT
+        if places is not None:
+            patches, positions, grid = patches.take_along_dim(places[..., None], 1), positions[0, places], (1, -1)
+        x, found = torch.cat([self.class_token.expand(len(images), 1, -1), self.patches(patches) + positions], 1), []
+        for index in range(TAPS[taps - 1] + 1):
+            x = self.blocks[index](x)
             if index in TAPS:
-                taps.append(self.norm(x) if index == DEPTH - 1 else F.layer_norm(x, (WIDTH,), eps=EPSILON))
-        return torch.cat(taps, -1)[:, 1:].float().unflatten(1, grid).movedim(-1, 1), taps[-1][:, 0].float()
+                found.append(self.norm(x) if index == DEPTH - 1 else F.layer_norm(x, (WIDTH,), eps=EPSILON))
+        return torch.cat(found, -1)[:, 1:].unflatten(1, grid).movedim(-1, 1), found[-1][:, 0]
 
 
 def dinov2(state: State) -> Dinov2:
@@ -93,6 +93,6 @@ def _block(state: State, index: int, kind: str) -> State:
         "v": theirs("attention.attention.value"),
         "out": theirs("attention.output.dense", "layer_scale1"),
         "norm2": theirs("norm2"),
-        "up": theirs("mlp.fc1"),
-        "down": theirs("mlp.fc2", "layer_scale2"),
+        "mlp.0": theirs("mlp.fc1"),
+        "mlp.2": theirs("mlp.fc2", "layer_scale2"),
     }

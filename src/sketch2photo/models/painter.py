@@ -61,14 +61,14 @@ class Painter(nn.Module):
         self.last, self.pixels_out = Block(fine), nn.Conv2d(fine, 3 * 2 * 2, 3, padding=1)
 
     def condition(self, base: Tensor, matte: Tensor, drawing: Tensor, tokens: Tensor, cell: Tensor) -> Condition:
-        """From a starting picture, a matte and a drawing [B, C, H, W] in [0, 1], and tokens [B, 1152, H / 8, W / 8].
+        """From a starting picture, a matte and a drawing [B, C, H, W] in [0, 1], and tokens [B, 1152, h, w].
 
         `cell` [B] is how many pixels one token of the plan spans.
         """
         guides = torch.cat([4 * base - 2, 2 * matte - 1, 2 * (1 - drawing)], 1)
-        coarse = (
-            self.tokens_in(self._cast(tokens)) + self.scale_in(self._cast((cell[:, None] / 16).log2()))[..., None, None]
-        )
+        coarse = self.tokens_in(self._cast(tokens)) + self.scale_in((cell[:, None] / 16).log2())[..., None, None]
+        size = [side // STRIDE for side in base.shape[2:]]
+        coarse = self._cast(F.interpolate(coarse.float(), size, mode="bilinear", antialias=size[1] < tokens.shape[3]))
         coarse = coarse + self.meaning(coarse)
         gain = 1 + F.interpolate(self.gain(coarse), scale_factor=2, mode="bilinear")
         return Condition(base, self.guides_in(self._cast(guides)), gain, coarse)

@@ -44,7 +44,7 @@ def make_critics(
         return ViewSampler(layout, BatchRng([seed], stream, device), count)
 
     def fit_to_plan(images: Tensor, planned: Tensor, weights: Tensor) -> Tensor:
-        return (plan_fit(networks.dinov2, images, trained.raw(planned)) * weights).sum((1, 2))[:, None]
+        return (plan_fit(networks.dinov2, images, trained.raw(planned)) * weights.flatten(1)).sum(1, keepdim=True)
 
     plan_weight = options.by_fidelity(*PLAN_WEIGHT) * (STYLED_PLAN_SHARE if options.styled else 1)
     clip_views = STYLED_CLIP_VIEWS if options.styled else CLIP_VIEWS

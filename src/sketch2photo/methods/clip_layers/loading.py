@@ -31,9 +31,10 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
         targets.check_text(name)
     numerics = backend.precision_for("bf16")
     networks = Networks(
-        backend.compiled(cache.tuned(cache.get(load_dinov2), numerics)),
+        backend.compiled(cache.get_tuned(load_dinov2, numerics)),
         backend.compiled(cache.tuned(clip.image_tower, backend.precision_for("int8"))),
-        backend.compiled(cache.tuned(cache.get(load_resnet), numerics)),
+        backend.compiled(cache.get_tuned(load_resnet, numerics)),
     )
+    planner, painter = cache.tuned(trained.planner, numerics), cache.tuned(trained.painter, numerics)
     enlarging = Enlarging(cache.get_tuned(load_enlarger, numerics), backend.device)
-    return Models(targets, networks, replace(trained, painter=cache.tuned(trained.painter, numerics)), enlarging)
+    return Models(targets, networks, replace(trained, planner=planner, painter=painter), enlarging)

@@ -1,5 +1,6 @@
 """The painter's two jobs: a first picture from the plan's flat colours, and a finished one from the underpainting."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -11,15 +12,18 @@ from torch import Tensor
 from sketch2photo.images.pixels import resized
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.methods.clip_layers.plan_critic import plan_gradient
-from sketch2photo.models.dinov2 import Dinov2
+from sketch2photo.models.dinov2 import WIDTH, Dinov2
 from sketch2photo.models.painter import STRIDE, Condition, remember
 from sketch2photo.models.planner import GRID
 from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights.trained import Trained
 
 SMALLEST_CELL, LARGEST_CELL = 12, 35  # the pixels to a token that the painter was trained on
-PATCH_SIDES = (21, 17, 19)  # the pixels to one of the critic's patches, step by step
+PATCH_SIDES = (21, 19, 17)  # the pixels to one of the critic's patches, step by step
 TILE = 640  # the critic sees a larger picture in pieces, as attention grows with the square of the area
+TAPS = 2  # of DINOv2's three; the last adds nothing to fine detail
+MARGIN, CHANCE = 0.13, 0.25  # the share of patches that the critic sees beyond the subject, and luck's part in them
+COUNT_STEP = 32  # counts of patches are multiples of it, as each new one needs new kernels
 
 
 @dataclass(frozen=True)
@@ -58,21 +62,35 @@ class Painting:
         layout, (height, width) = self.layout, base.shape[2:]
         cell = base.new_full([1], max(height, width) * layout.share / GRID).clamp(SMALLEST_CELL, LARGEST_CELL)
         matte, drawing = (resized(maps, (height, width)) for maps in (layout.matte, layout.drawing))
-        tokens = resized(layout.tokens, (height // STRIDE, width // STRIDE))
-        return self.trained.painter.condition(base, matte, drawing, tokens, cell)
+        return self.trained.painter.condition(base, matte, drawing, layout.tokens, cell)
 
     def _gradient(self, picture: Tensor, patch: int) -> Tensor:
         rows, columns = (-(-side // TILE) for side in picture.shape[2:])
         grid = (max(1, round(picture.shape[2] / rows / patch)), max(1, round(picture.shape[3] / columns / patch)))
-        plan = self.trained.raw(resized(self.layout.tokens, (rows * grid[0], columns * grid[1])))
+        shape = (rows * grid[0], columns * grid[1])
+        plan = resized(self.trained.raw(self.layout.tokens)[:, : TAPS * WIDTH], shape)
 
         def tiles(maps: Tensor) -> list[Tensor]:
             return [tile for band in maps.tensor_split(rows, 2) for tile in band.tensor_split(columns, 3)]
 
         gradient = torch.empty_like(picture)
-        for place, tile, tokens in zip(tiles(gradient), tiles(picture), tiles(plan), strict=True):
-            place.copy_(plan_gradient(self.dinov2, tile, tokens, grid, self.rng.uniform(3)))
+        maps = (gradient, picture, plan, resized(self.layout.matte, shape))
+        for place, tile, tokens, matte in zip(*map(tiles, maps), strict=True):
+            seen = _worth_seeing(matte, CHANCE * self.rng.uniform(1, *grid))
+            place.copy_(plan_gradient(self.dinov2, tile, tokens, grid, self.rng.uniform(3), seen))
         return gradient
+
+
+def _worth_seeing(matte: Tensor, chance: Tensor) -> Tensor | None:
+    """The places [1, N] of the subject's patches, and of a margin. The backdrop is out of focus, and needs no detail.
+
+    A GPU sees them all, since fixed shapes are worth more there than fewer patches.
+    """
+    if not matte.is_cpu:
+        return None
+    count = COUNT_STEP * math.ceil((float(matte.sum()) + MARGIN * matte.numel()) / COUNT_STEP)
+    subject = (4 * matte).clamp(max=1)
+    return (subject + F.avg_pool2d(subject, 3, 1, 1) + chance).flatten(1).topk(min(count, matte.numel())).indices
 
 
 def _despiked(change: Tensor) -> Tensor:

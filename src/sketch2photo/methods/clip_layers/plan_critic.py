@@ -4,19 +4,27 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.models.dinov2 import PATCH, TAPS, Dinov2
+from sketch2photo.models.dinov2 import PATCH, WIDTH, Dinov2
 
 TURN = 0.05  # radians, at most
 
 
-def plan_fit(dinov2: Dinov2, images: Tensor, plan: Tensor) -> Tensor:
-    """How well each patch [B, h, w] of RGB [B, 3, 14 h, 14 w] fits its planned token [B, 1152, h, w]."""
-    seen, wanted = (tokens.unflatten(1, (len(TAPS), -1)) for tokens in (dinov2(images)[0], plan))
-    return F.cosine_similarity(seen, wanted, dim=2).sum(1)
+def plan_fit(dinov2: Dinov2, images: Tensor, plan: Tensor, places: Tensor | None = None) -> Tensor:
+    """How well each patch [B, N] of RGB [B, 3, 14 h, 14 w] fits its planned token [B, 384 taps, h, w].
+
+    DINOv2 runs only as deep as the plan has taps, and sees only the patches at `places` [B, N] if they are given.
+    """
+    taps, wanted = plan.shape[1] // WIDTH, plan.flatten(2).mT
+    seen = dinov2(images, places, taps)[0].flatten(2).mT
+    if places is not None:
+        wanted = wanted.take_along_dim(places[..., None], 1)
+    return F.cosine_similarity(seen.unflatten(2, (taps, -1)), wanted.unflatten(2, (taps, -1)), dim=3).sum(2)
 
 
-def plan_gradient(dinov2: Dinov2, picture: Tensor, plan: Tensor, grid: tuple[int, int], jitter: Tensor) -> Tensor:
-    """How pictures [B, 3, H, W] should change to fit the plans' tokens [B, 1152, h, w], when seen as `grid` patches.
+def plan_gradient(
+    dinov2: Dinov2, picture: Tensor, plan: Tensor, grid: tuple[int, int], jitter: Tensor, places: Tensor | None = None
+) -> Tensor:
+    """How pictures [B, 3, H, W] should change to fit the plans' tokens [B, C, h, w], when seen as `grid` patches.
 
     `jitter` [B, 3] in [0, 1) shifts and turns each view, so that the patches' seams never fall twice in one place.
     """
@@ -25,10 +33,10 @@ def plan_gradient(dinov2: Dinov2, picture: Tensor, plan: Tensor, grid: tuple[int
     aims = torch.stack([cos, -sin * rows / columns, x / columns, sin * columns / rows, cos, y / rows], 1).view(-1, 2, 3)
 
     def viewed(maps: Tensor, cell: int) -> Tensor:
-        places = F.affine_grid(aims, [len(aims), 1, rows * cell, columns * cell], align_corners=False)
-        return F.grid_sample(maps, places, padding_mode="reflection", align_corners=False)
+        points = F.affine_grid(aims, [len(aims), 1, rows * cell, columns * cell], align_corners=False)
+        return F.grid_sample(maps, points, padding_mode="reflection", align_corners=False)
 
     with torch.enable_grad():
         picture = picture.detach().requires_grad_()
         view = F.interpolate(picture, (rows * PATCH, columns * PATCH), mode="bilinear", antialias=True)
-        return torch.autograd.grad(plan_fit(dinov2, viewed(view, PATCH), viewed(plan, 1)).sum(), picture)[0]
+        return torch.autograd.grad(plan_fit(dinov2, viewed(view, PATCH), viewed(plan, 1), places).sum(), picture)[0]

@@ -1,7 +1,8 @@
 """The models that `clip-layers` needs, each in the precision that suits it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.styles import load_styles
@@ -21,6 +22,7 @@ class Models:
     networks: Networks
     trained: Trained
     enlarging: Enlarging
+    previewed: dict[Hashable, Any]  # the last preview's subjects, most of which the next stroke leaves as they are
 
 
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
@@ -37,4 +39,4 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
     )
     planner, painter = cache.tuned(trained.planner, numerics), cache.tuned(trained.painter, numerics)
     enlarging = Enlarging(cache.get_tuned(load_enlarger, numerics), backend.device)
-    return Models(targets, networks, replace(trained, planner=planner, painter=painter), enlarging)
+    return Models(targets, networks, replace(trained, planner=planner, painter=painter), enlarging, cache.get(dict))

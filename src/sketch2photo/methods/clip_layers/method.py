@@ -1,7 +1,7 @@
 """`clip-layers`: plan the photo, let the critics underpaint it, and have the painter finish it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,7 +19,7 @@ from sketch2photo.methods.clip_layers.loading import Models, load
 from sketch2photo.methods.clip_layers.redoing import redone
 from sketch2photo.methods.clip_layers.scene.reading import read_scene
 from sketch2photo.methods.clip_layers.stages import Render, first_picture
-from sketch2photo.methods.clip_layers.subjects import Subject, objects_of, plan_thing
+from sketch2photo.methods.clip_layers.subjects import Subject, plan_objects
 from sketch2photo.options import Options
 
 __all__ = ["generate", "load", "preview"]
@@ -57,7 +57,7 @@ def generate(models: Models, jobs: Sequence[Job], options: Options, on_step: OnS
 @torch.no_grad()
 def preview(models: Models, job: Job, options: Options) -> Picture:
     """The plan's first picture, which is soft but takes a fraction of a second."""
-    work, outcome = _planned(models, job, options, PREVIEW_SIDE)
+    work, outcome = _planned(models, job, options, PREVIEW_SIDE, models.previewed)
     return outcome(to_image(work.picture()[0]))
 
 
@@ -103,12 +103,11 @@ class _LoneSubject:
 
 
 def _planned(
-    models: Models, job: Job, options: Options, longer: int
+    models: Models, job: Job, options: Options, longer: int, remembered: dict[Hashable, Subject] | None = None
 ) -> tuple[_LoneSubject | Composition, partial[Picture]]:
     scene = read_scene(job, models.targets.clip)
-    objects = objects_of(scene, job, models.targets)
-    subjects = [plan_thing(models, thing, reference, job.seed, options) for thing, reference in objects]
-    guess = subjects[0].name if objects and not objects[0][0].name else None
+    subjects = plan_objects(models, scene, job, options, {} if remembered is None else remembered)
+    guess = subjects[0].name if subjects and not scene.things[0].name else None
     outcome = partial(Picture, chosen_class=guess, matched=scene.matched)
     surrounded = scene.setting or scene.above or scene.below or scene.ground is not None
     if len(scene.things) != 1 or not subjects or surrounded or job.background or job.transparent:

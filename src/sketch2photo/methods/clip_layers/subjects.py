@@ -1,9 +1,10 @@
 """The objects of a drawing, each planned and painted as a subject of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
@@ -47,8 +48,29 @@ class Subject:
             yield partial(_untinted, render, layout) if colour and max(colour) - min(colour) < NEUTRAL else render
 
 
-def objects_of(scene: Scene, job: Job, targets: Targets) -> list[tuple[Thing, Image.Image | None]]:
-    """From back to front, each with its reference. Of several, the one whose name suits the photo best gets it."""
+def plan_objects(
+    models: Models, scene: Scene, job: Job, options: Options, remembered: dict[Hashable, Subject]
+) -> list[Subject]:
+    """From back to front. Those that are `remembered` are not planned again, and it then holds just these."""
+    subjects: dict[Hashable, Subject] = {}
+    for thing, reference in _objects(scene, job, models.targets):
+        pixels = (thing.sketch, reference or thing.sketch, *(part.region for part in thing.parts))
+        words = (thing.name, *(part.name for part in thing.parts))
+        key = (
+            *(hash(np.asarray(maps).tobytes()) for maps in pixels),
+            thing.sketch.size,
+            words,
+            job.seed,
+            options.fidelity,
+        )
+        subjects[key] = remembered.get(key) or _plan(models, thing, reference, job.seed, options)
+    remembered.clear()
+    remembered.update(subjects)
+    return list(subjects.values())
+
+
+def _objects(scene: Scene, job: Job, targets: Targets) -> list[tuple[Thing, Image.Image | None]]:
+    """Each with its reference. Of several, the one whose name suits the photo best gets it."""
     things = [thing for thing in scene.things if thing.kind == "object"]
     chosen = 0
     if job.reference and len(things) > 1:
@@ -57,7 +79,7 @@ def objects_of(scene: Scene, job: Job, targets: Targets) -> list[tuple[Thing, Im
     return [(thing, job.reference if number == chosen else None) for number, thing in enumerate(things)]
 
 
-def plan_thing(models: Models, thing: Thing, reference: Image.Image | None, seed: int, options: Options) -> Subject:
+def _plan(models: Models, thing: Thing, reference: Image.Image | None, seed: int, options: Options) -> Subject:
     dinov2, trained, targets = models.networks.dinov2, models.trained, models.targets
     thing = as_person(thing, seed)
     draft = make_draft(thing.sketch, dinov2, trained)

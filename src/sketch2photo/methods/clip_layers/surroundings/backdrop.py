@@ -1,4 +1,4 @@
-"""What things are stood in front of: scenery, or the user's own colour or photo."""
+"""What objects are stood in front of: scenery in its light, or the user's own colour or photo."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,69 +8,60 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from sketch2photo.images.pixels import blurred, resized, to_tensor
-from sketch2photo.methods.clip_layers.compositing import Cutout, shadow
+from sketch2photo.images.sizes import fit
+from sketch2photo.methods.clip_layers.compositing import Cutout, Resize, shadow
 from sketch2photo.methods.clip_layers.surroundings.land import mirrored
-from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
-from sketch2photo.methods.clip_layers.surroundings.scenery import Scenery
-from sketch2photo.methods.clip_layers.surroundings.vocabulary import Light
+from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp
+from sketch2photo.methods.clip_layers.surroundings.scenery import SIDE, Scenery
 
-PAINTED_COLOUR = 0.35  # how much of the critics' change of colour is kept, as they drift towards rainbows
-THINGS_SHADE = 0.55  # how much of a light things take: a photographer would see to it that their colours show
-DEFOCUS = 0.006  # of the largest thing's size: the blur of the distance
+DEFOCUS = 0.006  # the blur of the distance, as a share of the largest object's size
+UNKNOWN_DEFOCUS = 0.025  # a place that the vocabulary lacks has the right colours, but no shapes
+REFLECTED = 0.82  # of the light that meets a mirroring surface
 
 
 @dataclass(frozen=True)
 class Backdrop:
-    """Maps [1, C, H, W] on the CPU, at the picture's size."""
+    """Maps [1, C, H, W] on the CPU. All but the picture are at most `SIDE` long, which is enough for a shadow."""
 
-    picture: Tensor  # in its light
-    light: Light
-    ground: Tensor  # where things cast shadows
-    wall: Tensor | float = 0  # where things that hang do
+    picture: Tensor
+    ground: Tensor  # how dark the shadows of standing objects are
+    wall: Tensor | float = 0  # and those of hanging ones
     gloss: Tensor | None = None
 
+    @property
+    def daylit(self) -> Tensor:
+        return self.picture
+
     @classmethod
-    def of_picture(cls, picture: Image.Image, light: Light, shape: tuple[int, int]) -> "Backdrop":
+    def of_picture(cls, picture: Image.Image, size: tuple[int, int]) -> "Backdrop":
         """It covers the frame, and keeps its own colours."""
-        pixels = to_tensor(ImageOps.fit(picture, shape[::-1], Image.Resampling.LANCZOS), shape[::-1])[None]
-        return cls(pixels, light, torch.ones(1, 1, *shape))
+        pixels = to_tensor(ImageOps.fit(picture, size, Image.Resampling.LANCZOS), size)[None]
+        return cls(pixels, torch.ones(1, 1, *fit(size, SIDE)[::-1]))
 
     @classmethod
-    def of_scenery(
-        cls, scenery: Scenery, painted: Tensor, shape: tuple[int, int], nearest: Cutout | None
-    ) -> "Backdrop":
-        """`painted` is the land as the critics left it. The focus is on the thing `nearest`."""
-        light, noise = scenery.setting.light, Noise(scenery.land.shape[2:], 0)
-        change = resized(painted, noise.white.shape) - scenery.land
-        land = scenery.land + scenery.wildness * change.mean(1, keepdim=True).lerp(change, PAINTED_COLOUR)
-        picture = scenery.sky.lerp(lit(land, light, 1).lerp(rgb(light.horizon), scenery.haze), scenery.cover)
-        picture = picture.lerp(0.85 * mirrored(picture, scenery.horizon, noise), scenery.gloss)
-        picture, ground, cover, gloss = (
-            resized(m, shape) for m in (picture, scenery.ground, scenery.cover, scenery.gloss)
-        )
-        if nearest:
-            horizon = scenery.horizon * shape[0] / len(noise.rows)
-            far = ramp(-torch.arange(shape[0])[:, None], -max(nearest.foot, horizon + 1), -horizon)
-            picture = picture.lerp(blurred(picture, DEFOCUS * float(nearest.alpha.sum()) ** 0.5 + 0.1), far)
-        return cls(
-            picture, light, ground, cover * (1 - ground) * scenery.setting.indoors, gloss if gloss.any() else None
-        )
+    def of_scenery(cls, scenery: Scenery, cutouts: Sequence[Cutout], shape: Sequence[int]) -> "Backdrop":
+        """The focus is on the largest of the `cutouts`, which lie in a picture of that `shape`."""
+        setting, noise = scenery.setting, Noise(scenery.daylit.shape[2:], 0)
+        picture = scenery.lit()
+        if scenery.gloss.any():
+            picture = picture.lerp(REFLECTED * mirrored(picture, scenery.horizon, noise), scenery.gloss)
+        if nearest := max(cutouts, key=lambda cutout: cutout.extent, default=None):
+            scale = len(noise.rows) / shape[0]
+            far = ramp(-noise.rows, -max(nearest.foot * scale, scenery.horizon + 1), -scenery.horizon)
+            defocus = UNKNOWN_DEFOCUS if setting.distance and not setting.distance.words else DEFOCUS
+            picture = picture.lerp(blurred(picture, defocus * nearest.extent * scale), far)
+        wall = (1 - scenery.ground) * setting.indoors
+        return cls(picture, setting.light.shadow * scenery.ground, wall, scenery.gloss if scenery.gloss.any() else None)
 
-    def behind(self, cutouts: Sequence[Cutout]) -> Tensor:
-        """RGB, with the things in front from back to front, each in this light and with its shadow."""
-        picture, (height, width) = self.picture, self.picture.shape[2:]
+    def under(self, cutouts: Sequence[Cutout], shape: Sequence[int], resize: Resize) -> Tensor:
+        """RGB of that shape, with the shadows and reflections of the `cutouts` but not with them."""
+        picture, small = self.picture, self.ground.shape[2:]
+        light, noise = torch.ones_like(self.ground), Noise(small, 0)
         for cutout in cutouts:
-            colours, alpha = cutout.placed((height, width)).split(3, 1)
-            colours, foot = lit(colours, self.light), cutout.foot
-            if self.gloss is not None:
-                image = mirrored(torch.cat([colours * alpha, alpha], 1), foot, Noise((height, width), 0))
-                gloss = self.gloss * self.gloss[0, 0, foot].max().sign() * (torch.arange(height)[:, None] > foot - 3)
-                picture = picture + gloss * (0.8 * image[:, :3] - picture * image[:, 3:])
-            picture = picture * (1 - self.light.shadow * shadow(alpha, foot, self.ground, self.wall))
-            picture = picture.lerp(colours, alpha)
-        return picture
-
-
-def lit(colours: Tensor, light: Light, strength: float = THINGS_SHADE) -> Tensor:
-    """RGB by daylight, in another light."""
-    return rgb(light.gain) ** strength * colours.mean(1, keepdim=True).lerp(colours, light.saturation**strength)
+            placed, foot = cutout.shrunk(shape, small), cutout.foot * small[0] / shape[0]
+            light = light * (1 - shadow(placed[:, 3:], foot, self.ground, self.wall))
+            if self.gloss is not None and self.gloss[0, 0, int(foot)].any():
+                image, gloss = mirrored(placed, foot, noise), self.gloss * (noise.rows > foot - 3)
+                picture = picture + gloss * (REFLECTED * image[:, :3] - picture * image[:, 3:])
+        picture = picture * resized(light, picture.shape[2:])
+        return picture if picture.shape[2:] == shape else resize(picture, shape)

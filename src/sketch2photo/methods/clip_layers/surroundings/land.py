@@ -1,5 +1,7 @@
 """Rough pictures of the ground and the distance, for the critics and the painter to make real."""
 
+from typing import Literal
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -11,6 +13,7 @@ from sketch2photo.methods.clip_layers.surroundings.vocabulary import Skyline
 
 GRAIN = ((0.5, 0.22), (0.9, 0.5), (1.6, 1.1))  # the ground's magnification across and down: far, between and near
 SNOW, BARK, GLASS = (0.95, 0.96, 0.99), (0.2, 0.16, 0.13), (0.16, 0.2, 0.25)
+BRICK, MORTAR = (13, 38), (0.62, 0.58, 0.53)  # a brick's height and width, in pixels
 SNOW_LINE = 0.62  # of the highest peak
 
 
@@ -25,6 +28,23 @@ def ground(swatch: Swatch, horizon: float, noise: Noise) -> Tensor:
     mottle = 0.5 * swatch.palette.std(0).mean() / swatch.palette.mean()
     picture = swatch.coloured(grain * (0.4 + 0.55 * nearness.sqrt()) + 0.3 * patches)
     return picture * (1.06 - 0.14 * nearness + mottle.clamp(max=0.08) * patches * rgb((1.3, 1, 0.7)))
+
+
+def jointed(picture: Tensor, kind: Literal["bricks", "planks"], horizon: float, noise: Noise) -> Tensor:
+    """Laid in courses, with each piece a little lighter or darker. Planks run away from the viewer."""
+    if kind == "bricks":
+        course, along, joint = noise.rows / BRICK[0], noise.columns / BRICK[1], rgb(MORTAR)
+        widths = torch.tensor(1.1 / BRICK[0]), torch.tensor(1.1 / BRICK[1])
+    else:
+        depth = (noise.rows - horizon).clamp(min=0) + 0.3 * len(noise.rows)
+        course, along, joint = 3.2 * (noise.columns - len(noise.columns) / 2) / depth, 150 / depth, 0.6 * picture
+        widths = 2.6 / depth, torch.tensor(0.004)
+    along = along + 0.5 * course.floor()
+    shades = noise.uniform(32, 32)[course.floor().long() % 32, along.floor().long() % 32]
+    seam = torch.maximum(
+        *(ramp(-(at - at.round()).abs(), -width, 0) for at, width in zip((course, along), widths, strict=True))
+    )
+    return (picture * (0.86 + 0.28 * shades)).lerp(joint, 0.8 * seam)
 
 
 def skyline(kind: Skyline, horizon: float, height: float, noise: Noise) -> Tensor:

@@ -16,7 +16,7 @@ TYPICAL, OWN = 1.15, 0.5  # the weights of a surface's mean token, and of how th
 
 
 def lay_out_scenery(scenery: Scenery, dinov2: Dinov2, trained: Trained) -> Layout:
-    land, cover = (maps.to(trained.token_mean.device) for maps in (scenery.land, scenery.cover))
+    land, cover = (maps.to(trained.token_mean.device) for maps in (scenery.daylit, scenery.cover))
     size = land.shape[3], land.shape[2]
     tokens = seen = trained.standardised(dinov2(resized(land, fit(size, TOKENS * PATCH, PATCH)[::-1]))[0])
     for region, token in scenery.surfaces:

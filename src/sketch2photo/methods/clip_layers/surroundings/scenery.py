@@ -1,6 +1,6 @@
 """The surroundings, put together from back to front: a rough picture, and the tokens that it should come to have."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +10,12 @@ from torch import Tensor
 
 from sketch2photo.images.pixels import blurred, resized
 from sketch2photo.images.sizes import fit
+from sketch2photo.methods.clip_layers.compositing import Box
 from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.scene.records import Scene
 from sketch2photo.methods.clip_layers.surroundings import land
-from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp
+from sketch2photo.methods.clip_layers.surroundings.light import lit
+from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
 from sketch2photo.methods.clip_layers.surroundings.setting import Setting, terrain_surface
 from sketch2photo.methods.clip_layers.surroundings.sky import BODIES, sky, with_body
 from sketch2photo.methods.clip_layers.surroundings.swatches import Swatch, choose_swatch
@@ -22,6 +24,8 @@ from sketch2photo.models.painter import STRIDE
 
 SIDE = 512  # the longer one. It is fixed, so that a seed gives the same scenery at every size
 USUAL_COLOUR, DRAWN_COLOUR = 0.75, 0.5  # their shares; a crayon's green is louder than any grass
+HORIZON = (0.3, 0.78)  # the highest and the lowest, if none is drawn
+CORNER, FOG = 0.8, 0.6
 HAZE_REACH = 0.2  # of the ground's height
 FILL_SIDE = 96
 COLOURED = 0.12  # how far from white the paper must be on average, to count as coloured in
@@ -31,7 +35,7 @@ COLOURED = 0.12  # how far from white the paper must be on average, to count as 
 class Scenery:
     """Maps [1, C, H, W] on the CPU, over the whole picture."""
 
-    land: Tensor  # RGB by daylight, with a clear sky behind it
+    daylit: Tensor  # the land's RGB, with a clear sky behind it
     sky: Tensor  # RGB, in its own light
     cover: Tensor  # where land hides the sky
     haze: Tensor  # how much of the horizon's colour each place takes
@@ -41,6 +45,26 @@ class Scenery:
     surfaces: tuple[tuple[Tensor, Tensor], ...]  # from back to front, each one's region and mean token
     horizon: float  # a row
     setting: Setting
+    painted_colour: float = 0.35  # how much of the critics' change of colour is kept, as they drift towards rainbows
+
+    def lit(self) -> Tensor:
+        """RGB of land and sky, in the setting's light and haze."""
+        light = self.setting.light
+        return self.sky.lerp(lit(self.daylit, light, 1).lerp(rgb(light.horizon), self.haze), self.cover)
+
+    def painted(self, picture: Tensor) -> "Scenery":
+        """With as much of the critics' `picture` of the land as each surface takes."""
+        change = resized(picture, self.daylit.shape[2:]) - self.daylit
+        change = change.mean(1, keepdim=True).lerp(change, self.painted_colour)
+        return replace(self, daylit=self.daylit + self.wildness * change)
+
+    def flattened(self) -> "Scenery":
+        """As one lit surface, all of which the critics may repaint."""
+        whole, none = torch.ones_like(self.cover), torch.zeros_like(self.cover)
+        setting = replace(self.setting, light=DAYLIGHT)
+        return replace(
+            self, daylit=self.lit(), cover=whole, haze=none, wildness=whole, setting=setting, painted_colour=1
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +73,12 @@ class _Area:
     region: Tensor
     drawn: Tensor | None  # the RGB [3] that it was coloured in with
     upright: bool
+
+
+def horizon_behind(boxes: Sequence[Box], height: int) -> float:
+    """Above the feet of the objects that stand, as a share of the height."""
+    rows = [(0.42 * top + 0.58 * bottom) / height for _, top, _, bottom in boxes if bottom > height / 2]
+    return min(max(min(rows, default=HORIZON[1]), HORIZON[0]), HORIZON[1])
 
 
 def draw_scenery(scene: Scene, setting: Setting, horizon: float, seed: int, contents: Callable[..., Tensor]) -> Scenery:
@@ -61,19 +91,24 @@ def draw_scenery(scene: Scene, setting: Setting, horizon: float, seed: int, cont
         ground = ramp(noise.rows - horizon * height, -1, 1).expand(1, 1, -1, width) * (setting.ground is not None)
     row = float((1 - ground).sum(2).mean())
     nearby = (-(noise.rows - row).clamp(min=0) / (HAZE_REACH * (height - row) + 1)).exp()
-    hazy = 0 if setting.indoors else setting.light.haze
+    hazy = setting.light.haze * (setting.light.haze > FOG or not setting.indoors)
 
     picture, qualities = sky(replace(DAYLIGHT, cover=0), row, noise), torch.zeros(1, 4, height, width)
     surfaces = []
     for area in _areas(scene, setting, ground, row, noise):
         surface, swatch = area.surface, _swatch(area, contents(area.surface.swatch)[0], seed)
         if area.upright:
-            picture = picture.lerp(land.distance(surface.skyline, swatch, area.region[0, 0], row, noise), area.region)
+            layer = land.distance(surface.skyline, swatch, area.region[0, 0], row, noise)
         else:
-            picture = picture.lerp(land.ground(swatch, row, noise), area.region)
+            layer = land.ground(swatch, row, noise)
+        picture = picture.lerp(
+            land.jointed(layer, surface.joints, row, noise) if surface.joints else layer, area.region
+        )
         own = torch.tensor([1.0, hazy, surface.gloss, surface.wildness]).view(1, 4, 1, 1)
         qualities = qualities.lerp(own, area.region)
         surfaces.append((area.region, swatch.token))
+    if setting.indoors:  # light hardly reaches the corner of wall and floor
+        picture = picture * (1 - CORNER * blurred(ground, 5) * (1 - blurred(ground, 3)))
     cover, haze, gloss, wildness = qualities.split(1, 1)
     above = _sky(scene, setting.light, ground, row, noise)
     return Scenery(

@@ -1,14 +1,19 @@
 """What a setting's words ask for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import torch
+from torch import Tensor
+
+from sketch2photo.methods.clip_layers.scene.records import Scene
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import (
     DAYLIGHT,
     DISTANCES,
     GROUNDS,
+    HABITATS,
     LIGHTS,
     Light,
     Surface,
@@ -20,11 +25,13 @@ Entry = TypeVar("Entry", Surface, Light)
 _PLAIN = re.compile(r"\b(?:plain|seamless|studio)\b|\b(?:" + "|".join(COLOURS) + r") back(?:ground|drop)\b")
 _AIRBORNE = re.compile(r"\b(?:in|against|through|among) (?:\w+ ){0,3}(?:sky|air|clouds|space)\b")
 SEASONS = {"snow": ("snowy trees", (0.52, 0.57, 0.6)), "fallen leaves": ("autumn leaves", (0.58, 0.36, 0.14))}
-STUDIO = 0.95  # a backdrop's white is not a white thing's, which has shade
+STUDIO_WHITE = (0.98, 0.98, 0.98)  # lighter than a white thing, which has shade
+FIRST_HABITAT = 0.06  # its head start, as the one that suits most things
 
 
 @dataclass(frozen=True)
 class Setting:
+    words: str
     ground: Surface | None  # None in the air
     distance: Surface | None  # what rises behind the horizon
     light: Light
@@ -39,7 +46,7 @@ def plain_colour(text: str) -> Colour | None:
     if not _PLAIN.search(text := text.casefold()) or names_a_place(text):
         return None
     colour = next((word for word in re.findall(r"\w+", text) if word in COLOURS), "white")
-    return (STUDIO + 0.03,) * 3 if colour == "white" else COLOURS[colour]
+    return STUDIO_WHITE if colour == "white" else COLOURS[colour]
 
 
 def names_a_place(text: str) -> bool:
@@ -50,21 +57,35 @@ def read_light(text: str) -> Light:
     return _first(LIGHTS, text) or DAYLIGHT
 
 
-def read_setting(text: str, above: str | None = None, below: str | None = None) -> Setting:
-    """`above` and `below` name what lies on either side of the horizon, and outrank the rest."""
-    light = read_light(f"{above or ''} {text}")
+def with_place(scene: Scene, names: Sequence[Tensor], contents: Callable[..., Tensor]) -> str:
+    """The setting's words. If they name no place, it is where things with the contents `names` usually are."""
+    words = scene.setting or ""
+    if names_a_place(words) or scene.below or (words and not _first(LIGHTS, words)):
+        return words or scene.below or ""
+    scores = sum((contents(*HABITATS) @ name for name in names), torch.zeros(len(HABITATS))) / max(len(names), 1)
+    scores[0] += FIRST_HABITAT
+    outdoors = scene.above or any(thing.kind != "object" for thing in scene.things)
+    places = (list(HABITATS.values())[number] for number in scores.argsort(descending=True, stable=True))
+    return f"{next(p for p in places if not (outdoors and read_setting(p, scene).indoors))} {words}".strip()
+
+
+def read_setting(text: str, scene: Scene) -> Setting:
+    """The scene's names for what lies on either side of the horizon outrank the `text`."""
+    light, below = read_light(f"{scene.above or ''} {text}"), scene.below
     ground = _surface(GROUNDS, below, text) or (Surface("", below, beside="hills") if below else None)
-    distance = _surface(DISTANCES, above, text)
-    if ground and distance and ground.gloss > 0.2 and distance.skyline == "level" and distance.height < 1:
-        distance = None  # the water is the ground itself
+    distance = _surface(DISTANCES, scene.above, text)
     if not ground and not distance:
-        unknown = Surface("", text)
-        return Setting(None, None, light) if _AIRBORNE.search(text.casefold()) else Setting(unknown, unknown, light)
+        unknown = None if _AIRBORNE.search(text.casefold()) else Surface("", text, contrast=0.7, wildness=1)
+        return Setting(text, unknown, unknown, light)
     ground = ground or _first(GROUNDS, distance.beside if distance else "")
-    distance = distance or _first(DISTANCES, ground.beside if ground else "")
+    drawn = [terrain_surface(thing.name or "").swatch for thing in scene.things if thing.kind == "terrain"]
+    if ground and ground.swatch in drawn:  # a drawn road or pond lies in something else
+        ground = _first(GROUNDS, "grass")
+    if not distance or (distance.skyline == "level" and distance.height < 1 and ground and ground.swatch != "sand"):
+        distance = _first(DISTANCES, ground.beside if ground else "")  # only a beach has the water behind it
     if ground and distance and ground.swatch in SEASONS and distance.skyline in ("crowns", "trunks"):
         distance = replace(distance, swatch=SEASONS[ground.swatch][0], colour=SEASONS[ground.swatch][1])
-    return Setting(ground, distance, light)
+    return Setting(text, ground, distance, light)
 
 
 def terrain_surface(name: str) -> Surface:

@@ -20,6 +20,7 @@ class Surface:
     gloss: float = 0  # of a ground: how much it mirrors
     height: float = 1  # of a distance: how much of the sky it hides
     skyline: Skyline = "level"
+    joints: Literal["bricks", "planks"] | None = None
     wildness: float = 0.85  # how much of the critics' work it takes; they would stain what is smooth
 
 

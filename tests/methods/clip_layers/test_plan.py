@@ -63,3 +63,19 @@ def test_a_closed_outline_trims_a_halo_and_an_open_one_keeps_its_body():
 
 def test_the_weights_are_small_enough_to_ship():
     assert PATH.stat().st_size <= 30e6
+
+
+def test_one_sees_between_a_chairs_posts_and_through_a_bicycles_wheels(matte_at):
+    chair, pen = drawing()
+    for box in ((150, 40, 360, 130), (155, 130, 175, 480), (335, 130, 355, 480), (140, 280, 370, 330)):
+        pen.rectangle(box, "white", "black", 3)
+    matte = matte_at(chair, "oak chair")
+    assert max(matte(0.5, 0.4), matte(0.5, 0.8)) < 0.1
+    assert min(matte(0.5, 0.16), matte(165 / 512, 0.4), matte(0.5, 0.6)) > 0.9
+
+    bicycle, pen = drawing()
+    pen.line([(120, 340), (220, 200), (350, 200), (390, 340)], "black", 4)
+    for left in (30, 300):
+        pen.ellipse((left, 250, left + 180, 430), outline="black", width=4)
+    matte = matte_at(bicycle, "bicycle")
+    assert matte(80 / 512, 360 / 512) < 0.1 < 0.9 < matte(32 / 512, 340 / 512)

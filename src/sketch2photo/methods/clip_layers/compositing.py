@@ -14,7 +14,7 @@ Resize = Callable[[Tensor, Sequence[int]], Tensor]  # as `resized`
 
 FRINGE = 0.004  # of a thing's longer side: the band inside its outline that may hold some of its old backdrop
 EDGE = 0.6  # of the matte's pixels: a lens draws no edge sharper
-CONTACT, CAST, DROP, OCCLUSION = 0.7, 0.58, 0.2, 0.5  # how much light each kind of shadow takes
+CONTACT, CAST, DROP, OCCLUSION = 0.7, 0.52, 0.2, 0.5  # how much light each kind of shadow takes
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def shadow(alpha: Tensor, foot: float, ground: Tensor, wall: Tensor | float) -> 
     # The ground is darkest under what hangs low over it, as a car's body does.
     overhang = blurred((alpha * (-above / (0.5 * size)).exp()).amax(2, keepdim=True), 0.05 * size + 0.5)
     rows = torch.arange(alpha.shape[2])[:, None] - foot + 0.035 * size
-    cast = cast.maximum(1.5 * overhang * (-((rows / (0.085 * size)) ** 2)).exp()).clamp(max=1)
+    cast = cast.maximum(1.25 * overhang * (-((rows / (0.07 * size)) ** 2)).exp()).clamp(max=1)
     return 1 - (1 - CONTACT * ground * contact) * (1 - CAST * ground * cast) * (1 - DROP * wall * drop)
 
 

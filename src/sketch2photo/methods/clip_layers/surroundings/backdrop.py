@@ -51,7 +51,12 @@ class Backdrop:
             defocus = UNKNOWN_DEFOCUS if setting.distance and not setting.distance.words else DEFOCUS
             picture = picture.lerp(blurred(picture, defocus * nearest.extent * scale), far)
         wall = (1 - scenery.ground) * setting.indoors
-        return cls(picture, setting.light.shadow * scenery.ground, wall, scenery.gloss if scenery.gloss.any() else None)
+        return cls(
+            picture,
+            setting.light.shadow * scenery.ground * (1 - scenery.gloss),
+            wall,
+            scenery.gloss if scenery.gloss.any() else None,
+        )
 
     def under(self, cutouts: Sequence[Cutout], shape: Sequence[int], resize: Resize) -> Tensor:
         """RGB of that shape, with the shadows and reflections of the `cutouts` but not with them."""

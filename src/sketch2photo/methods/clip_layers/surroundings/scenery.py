@@ -124,8 +124,10 @@ def _areas(scene: Scene, setting: Setting, ground: Tensor, row: float, noise: No
         if thing.kind == "terrain" and thing.region is not None:
             surface, region = terrain_surface(thing.name or "hills"), _region(thing.region, noise)
             rough = ramp(blurred(region, 2.5) + 0.11 * noise.fractal(16, 16, 0.6), 0.4, 0.6)  # nature rules no edges
-            area = _Area(surface, rough, _fill(thing.sketch, region), upright=surface.skyline != "level")
-            (hills if area.upright else ways).append(area)
+            if surface.skyline == "level":
+                ways.append(_Area(surface, rough, _fill(thing.sketch, region), False))
+            else:  # they go on down behind the ground, or the sky would show at their foot
+                hills.append(_Area(surface, rough.cummax(2).values, _fill(thing.sketch, region), True))
     if (distance := setting.distance) and not (hills and distance.height < 1):
         outline = land.skyline(distance.skyline, row, distance.height, noise)[None, None]
         hills.insert(0, _Area(distance, outline, _fill(scene.rest, 1 - ground) if setting.indoors else None, True))

@@ -18,12 +18,13 @@ from sketch2photo.methods.clip_layers.surroundings.vocabulary import (
     Light,
     Surface,
 )
-from sketch2photo.methods.clip_layers.words import COLOURS, Colour, subject_colour
+from sketch2photo.methods.clip_layers.words import COLOURS, SHADES, Colour, subject_colour
 
 Entry = TypeVar("Entry", Surface, Light)
 
 _PLAIN = re.compile(r"\b(?:plain|seamless|studio)\b|\b(?:" + "|".join(COLOURS) + r") back(?:ground|drop)\b")
 _AIRBORNE = re.compile(r"\b(?:in|against|through|among) (?:\w+ ){0,3}(?:sky|air|clouds|space)\b")
+_COLOURED = rf"\b((?:(?:{'|'.join(SHADES)}) )?(?:{'|'.join(COLOURS)})) (?:\w+(?:en|ed|y) )?"
 SEASONS = {"snow": ("snowy trees", (0.52, 0.57, 0.6)), "fallen leaves": ("autumn leaves", (0.58, 0.36, 0.14))}
 STUDIO_WHITE = (0.98, 0.98, 0.98)  # lighter than a white thing, which has shade
 FIRST_HABITAT = 0.06  # its head start, as the one that suits most things
@@ -98,9 +99,8 @@ def _surface(table: Sequence[Surface], *texts: str | None) -> Surface | None:
     """The first that a text asks for, in the colour that stands before its word: "a pale blue wall"."""
     for text in filter(None, texts):
         if surface := _first(table, text):
-            words = re.search(rf"(?:\w+ ){{0,2}}(?:{surface.words})\b", text.casefold())
-            phrase = re.split(r"\b(?:with|and|on|in|under|by)\b", words[0])[-1] if words else text
-            return replace(surface, colour=subject_colour(phrase) or surface.colour)
+            words = re.search(rf"{_COLOURED}(?:{surface.words})\b", text.casefold())
+            return replace(surface, colour=subject_colour(f"{words[1]} surface")) if words else surface
     return None
 
 

@@ -41,6 +41,7 @@ def with_body(picture: Tensor, kind: Kind, region: Tensor, light: Light, noise: 
     distance = ((noise.rows - y).square() + (noise.columns - x).square()).sqrt() / radius
     if kind == "moon" or light.stars:  # at night, a disc with rays is the moon too
         face = rgb(MOON) * (1 - 0.2 * ramp(noise.fractal(radius, radius), -0.3, 1.2))
+        region = region if kind == "moon" else ramp(-distance, -1.05, -0.95)[None, None]
         glow = 0.3 * blurred(region, radius) + 0.08 * (-distance / 3).exp()
         return picture.lerp(rgb(MOON), glow).lerp(face, ramp(blurred(region, 1.5), 0.3, 0.7))
     rays = 1 + 0.16 * (7 * torch.atan2(noise.rows - y, noise.columns - x)).cos().abs() ** 6

@@ -29,7 +29,7 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
     backend, options = cache.backend, request.options
     clip, trained = cache.get(Embedder, backend.device), cache.get(load_trained, backend.device)
     targets = Targets(clip, trained.looks, load_styles(cache, clip, options, request.folder_hashes), options)
-    for name in class_names:
+    for name in (*class_names, options.setting, *(named.name for named in options.objects or ())):
         targets.check_text(name)
     numerics = backend.precision_for("bf16")
     networks = Networks(

@@ -175,3 +175,18 @@ def test_the_finished_picture_keeps_the_guides_face(translator):
     picture = translator.translate(sketch, class_name="woman's face", method="clip-layers", size=224, steps=8, seed=0)
     difference = np.asarray(picture.image) / 255 - guide_of("woman's face", sketch)[..., :3]
     assert abs(difference[90:160, 84:140]).mean() < 0.03
+
+
+def test_the_ground_is_no_leg():
+    image = figure()
+    ImageDraw.Draw(image).line((10, 207, 214, 205), "black", 2)
+    found = find_figure(lines_of(image), find_head(lines_of(image)))
+    assert sorted(leg[-1].real for leg in found.legs) == pytest.approx([84, 142], abs=6)
+
+
+def test_a_second_figure_is_not_dropped():
+    pair = Image.new("RGB", (448, 224), "white")
+    pair.paste(figure())
+    pair.paste(figure(*FIGURES["dress"]), (224, 0))
+    thing = Thing("man", pair)
+    assert as_person(thing, 0) is thing

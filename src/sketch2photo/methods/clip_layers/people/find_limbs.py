@@ -22,6 +22,7 @@ from sketch2photo.methods.clip_layers.people.geometry import (
 
 GAP, PAPER_COST = 7, 6.0  # half the break at a joint that is crossed, in pixels, and how much dearer it is than ink
 SHORTEST_LIMB = 0.075  # of the figure's height; less is a finger or a foot
+GROUND, GROUND_ROWS = 0.45, 9  # the least length of a line underfoot, as a share of that height, and its wobble
 MOST_BRANCHES = 8
 EXPLAINED = 0.75  # the least share of the ink that the limbs must account for, or more is drawn than a person
 CONVEX, FLARE = 0.8, 1.45  # a trunk's share of its hull; and a dress's width at the hem, over that at the chest
@@ -38,24 +39,41 @@ class DrawnFigure:
 
 
 def find_figure(lines: Mask, head: DrawnHead) -> DrawnFigure | None:
+    lines, around_head = _without_ground(lines, head), grown(head.region, int(head.size.real / 3))
     trunk, dress = _trunk(lines, head)
     body = (lines | trunk) & ~grown(head.region, 4)
     if not body.any():
         return None
-    ways = _branches(body, head, grown(trunk, 3) if _is_convex(trunk) else np.zeros_like(trunk))
+    ways = _branches(body, head, around_head | (grown(trunk, 3) & _is_convex(trunk)))
     if len(ways) < 3:
         return None
     ways.sort(key=lambda way: length(way) + 2 * (way[-1] - way[0]).imag)
     *others, leg, other_leg = ways
     hip = _fork(leg, other_leg)
-    arms = [way[fork:] for way in others if (fork := _fork(way, leg)) < hip - 2 and way[-1].imag < leg[-1].imag]
-    arms = sorted(arms, key=length)[-2:]
+    reaching = [way for way in others if _fork(way, leg) < hip - 2 and way[-1].imag < leg[-1].imag]
+    arms: list[Points] = []
+    while reaching and len(arms) < 2:
+        way = reaching.pop(np.argmax([length(way[_fork(way, leg) :]) for way in reaching]))
+        shoulder = _fork(way, leg)
+        arms.append(way[shoulder:])
+        reaching = [other for other in reaching if _fork(other, way) < shoulder + 8]  # not this arm's fingers
     figure = DrawnFigure(leg[: hip + 1], arms, [leg[hip:], other_leg[hip:]], dress)
     if not arms or min(map(length, figure.legs)) < 0.2 * length(figure.spine):
         return None
-    known = grown(marked(np.concatenate([figure.spine, *arms, *figure.legs]), lines.shape), 16) | grown(trunk, 3)
-    known |= grown(head.region, int(head.size.real / 3))
+    skeleton = marked(np.concatenate([figure.spine, *arms, *figure.legs]), lines.shape)
+    rooms, _ = ndimage.label(trunk)
+    known = grown(skeleton | (trunk & np.isin(rooms, rooms[skeleton])), 16) | around_head
     return figure if known[lines].mean() > EXPLAINED else None
+
+
+def _without_ground(lines: Mask, head: DrawnHead) -> Mask:
+    """A long level line at the very bottom would be read as two legs."""
+    rows = np.flatnonzero(lines.any(1))
+    top, height = max(0, rows[-1] - GROUND_ROWS), rows[-1] - head.outline.imag.min()
+    level = ndimage.binary_opening(lines[top:].any(0), np.ones(int(GROUND * height) + 1))
+    cleared = lines.copy()
+    cleared[top:, level] = False
+    return cleared
 
 
 def _trunk(lines: Mask, head: DrawnHead) -> tuple[Mask, bool]:

@@ -58,7 +58,7 @@ def paint_hair(canvas: Canvas, pose: Pose, look: Appearance, haircut: Haircut) -
         strands, shades = _strands(canvas, pose, look, inner, outer)
         canvas.stroke(cover, strands, 255)
         for shade in range(SHADES):  # the light ones lie on top
-            canvas.stroke(light, strands[shades == shade], 25 + 200 * shade**2 // SHADES**2)
+            canvas.stroke(light, strands[shades == shade], 45 + 150 * shade**2 // SHADES**2)
 
     shadow, alpha = 0.1 * abs(pose.span), blurred(cover * np.float32(1 / 255), 0.8)
     window = canvas.window(alpha, shadow)
@@ -87,7 +87,7 @@ def _strands(
 ) -> tuple[Points, NDArray[np.integer]]:
     """Strands [N, K] between the two edges, which wave and catch the light lock by lock; and the shade of each."""
     rng, count = canvas.rng, min(int(STRANDS * abs(pose.span) * canvas.scale), 500)
-    wave, stray, run = (0.12, 0.12, KNOTS - 4) if look.long_hair else (0.2, 1.5, KNOTS // 5)
+    wave, stray, run = (0.12, 0.12, KNOTS - 4) if look.long_hair else (0.2, 0.7, KNOTS // 5)
     across, middles = rng.uniform(0.04, 0.96, count), rng.integers(0, KNOTS - run // 2 + 1, count)
     lock = (across * LOCKS).astype(int)
     waves = gaussian_filter1d(rng.normal(0, wave, (LOCKS, KNOTS)), 2, axis=1)[lock]

@@ -21,7 +21,7 @@ from sketch2photo.methods.clip_layers.scene.records import Thing
 from sketch2photo.sketch.framing import INK, Square
 
 SIDE = 224  # of the square in which a drawing is read; all points are in its pixels
-WIDEST_PEN = 9
+WIDEST_PEN = 13
 BUST = 1.3  # how much may be drawn under a portrait's chin, in heads
 MARGIN = 0.7  # around the joints, in heads
 

@@ -151,9 +151,10 @@ def average(faces: list[Face], landmarks: np.ndarray) -> np.ndarray:
     near, far = (blur(np.dstack([rgb * face, face]), (reach, reach, 0)) for reach in (4, 30))
     beyond = (near + 1e-3 * far)[..., :3] / (near + 1e-3 * far)[..., 3:]
     rgb = beyond + face * (rgb - beyond)
-    # Hats and fringes leave the forehead grey.
+    # Hats and fringes leave the forehead grey, and what lay behind a face tints its rim.
     forehead = (2 * (EYES[0, 1] - np.arange(FRAME[1])) / SPAN - 0.6).clip(0, 1)[:, None, None]
-    rgb += forehead * (CHEEK * (0.1 + 0.9 * rgb.mean(2, keepdims=True) / CHEEK.mean()) - rgb)
+    rim = (2 - 2 * blur(face, (10, 10, 0))).clip(0, 0.8)
+    rgb += np.maximum(forehead, rim) * (CHEEK * (0.1 + 0.9 * rgb.mean(2, keepdims=True) / CHEEK.mean()) - rgb)
     return np.dstack([rgb, 1 - blur(inside(*landmarks[LIDS]), 1)])
 
 

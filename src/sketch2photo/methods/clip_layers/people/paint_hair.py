@@ -38,7 +38,9 @@ def cut_hair(look: Appearance, drawn: Points) -> Haircut:
         fuller = np.array([np.quantile(ray, 0.85) - 1 if len(ray) else 0 for ray in rays])
         return outline * (1 + FOLLOW * gaussian_filter1d(fuller.clip(0, FULLEST), 1))
 
-    return fitted(flipped(usual, -1)), fitted(usual)
+    left, right = fitted(flipped(usual, -1)), fitted(usual)
+    left[0] = right[0] = (left[0] + right[0]) / 2
+    return left, right
 
 
 def paint_back_hair(canvas: Canvas, pose: Pose, look: Appearance, haircut: Haircut) -> None:
@@ -79,7 +81,7 @@ def _edges(look: Appearance, outline: Points, side: int, parting: float) -> tupl
     knots = np.linspace(0, 1, KNOTS)
     shift = (parting - 0.12 * side) * (1 - 2.5 * knots).clip(0)
     inner, outer = (gaussian_filter1d(along(edge, knots), 0.7, mode="nearest") + shift for edge in (hairline, outline))
-    return inner, outer + 0.3j * shift**2
+    return inner, outer + 1j * (0.3 * (outer.real**2 - (outer - shift).real ** 2))
 
 
 def _strands(

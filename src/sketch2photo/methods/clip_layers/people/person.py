@@ -23,6 +23,7 @@ from sketch2photo.sketch.framing import INK, Square
 SIDE = 224  # of the square in which a drawing is read; all points are in its pixels
 WIDEST_PEN = 13
 BUST = 1.3  # how much may be drawn under a portrait's chin, in heads
+COLUMNS = 7  # of the sketch; each has its own seed, so that people side by side are not twins
 MARGIN = 0.7  # around the joints, in heads
 
 
@@ -40,6 +41,8 @@ def as_person(thing: Thing, seed: int) -> Thing:
     if figure is None and (head.eyes is None or below > BUST * head.size.imag):
         return thing
 
+    zoom, corner = 2 * square.half / SIDE, complex(square.x - square.half, square.y - square.half)
+    seed = seed * COLUMNS + round((COLUMNS - 1) * (corner + zoom * head.centre).real / thing.sketch.width)
     words = ", ".join([*(part.name for part in thing.parts), thing.name])
     dress = figure is not None and figure.dress
     look = choose_appearance(words, seed, long_hair=head.has_long_hair, dress=dress, smiling=head.smiling)
@@ -49,7 +52,6 @@ def as_person(thing: Thing, seed: int) -> Thing:
     portrait = None if figure else head
     haircut = cut_hair(look, pose.in_spans(head.hair if portrait else head.hair[:0]))
 
-    zoom, corner = 2 * square.half / SIDE, complex(square.x - square.half, square.y - square.half)
     box = as_xy(corner + zoom * _bounds(pose, haircut)).clip(0, thing.sketch.size).round().astype(int)
     low, high = (as_points(box) - corner) / zoom
     canvas = Canvas(low, high, seed)

@@ -15,7 +15,7 @@ from benchmarks.page import TEAPOT, draw, opened_page
 from sketch2photo import Translator
 
 IMAGES = Path(__file__).parent / "images"
-WINDOW = (1100, 650)
+WINDOW = (1240, 690)
 FRAME_RATE = 12
 BETWEEN_STROKES, LAST_FRAME = 450, 3000  # ms
 INSIDE_THE_BODY = "M390 340h1"

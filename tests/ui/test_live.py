@@ -1,7 +1,10 @@
 """The picture follows the pen. The planted preview is 96 px wide, and a finished picture 512."""
 
+from urllib.request import urlopen
+
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
@@ -75,3 +78,27 @@ def test_live_can_be_turned_off_and_is_off_for_slow_methods(user, planted):
     user.draw()
     user.translate()
     assert (len(planted.previewed), len(planted.begun)) == (0, 1)
+
+
+def test_a_picture_that_a_reload_interrupted_is_finished(user, planted):
+    planted.holding = True
+    user.draw()
+    user.until(lambda: planted.begun)
+    user.reload()
+    user.until(lambda: planted.ended)
+    planted.holding = False
+    user.sees_picture(512)
+
+
+def test_the_preview_of_a_redrawn_part_leaves_the_rest_of_the_picture(user, planted, monkeypatch):
+    user.draw()
+    user.sees_picture(512)
+    user.press("Change a part")
+    expect(user.page.locator("#changing")).to_be_visible()
+    planted.holding = True
+    monkeypatch.setattr(planted, "negative", lambda job, side: Image.new("RGB", (96, 72), "white"))
+    user.draw((0.7, 0.1), (0.9, 0.3))
+    user.sees_picture(96)
+    with urlopen(user.page.get_by_alt_text("Result").get_attribute("src")) as preview:
+        lightness = np.asarray(Image.open(preview).convert("L"))
+    assert (lightness[14, 77], lightness[14, 10]) == (255, 0)

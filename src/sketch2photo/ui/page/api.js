@@ -9,12 +9,14 @@ function unreachable(error) {
 async function call(path, request) {
   const response = await fetch(path, request).catch(unreachable);
   if (response.ok) return response;
-  throw new Error(response.status === 400 ? (await response.json()).error : "sketch2photo failed. Its terminal says why.");
+  if (response.status === 400) throw new Error((await response.json()).error);
+  throw new Error("sketch2photo failed. Its terminal says why.");
 }
 
 function send(action, { settings, files }, signal) {
   const body = new FormData();
-  body.set("settings", JSON.stringify({ ...settings, objects: settings.objects?.map(({ name, place }) => `${name}@${place}`) }));
+  const objects = settings.objects?.map(({ name, place }) => `${name}@${place}`);
+  body.set("settings", JSON.stringify({ ...settings, objects }));
   for (const [role, file] of Object.entries(files)) body.set(role, file);
   return call(`api/${action}`, { method: "PUT", body, signal });
 }
@@ -37,7 +39,7 @@ export async function prepare(file, settings) {
 export async function* events(action, request, signal) {
   const reader = (await send(action, request, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read().catch(unreachable)).done; ) {
+  for (let chunk; !(chunk = await reader.read().catch(unreachable)).done;) {
     const lines = chunk.value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop();

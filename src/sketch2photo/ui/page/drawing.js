@@ -8,6 +8,7 @@ import { nextId, state, update } from "./state.js";
 
 const LONGEST = 1024; // px, of the canvas
 const MOST_SHEETS = 20; // that Undo can go back through
+const REDO_MARGIN = 32; // px around the new marks, in which the new part meets the old
 const BLANK = {
   width: 4,
   height: 3,
@@ -28,8 +29,11 @@ const done = ({ edits, undone }) => edits.slice(0, edits.length - undone);
 
 /** What the edits add up to. Its `id` is that of its sheet, and its `version` that of its last edit. */
 export function drawing(of = state) {
-  const edits = done(of), start = edits.findLastIndex((edit) => edit.sheet), current = edits.slice(Math.max(start, 0));
-  const sheet = Object.assign({ ...BLANK }, ...current.map(({ sheet, amend, pins }) => sheet ?? amend ?? (pins && { pins })));
+  const edits = done(of);
+  const start = edits.findLastIndex((edit) => edit.sheet);
+  const current = edits.slice(Math.max(start, 0));
+  const sheet = { ...BLANK };
+  for (const edit of current) Object.assign(sheet, edit.sheet, edit.amend, edit.pins && { pins: edit.pins });
   const scale = LONGEST / Math.max(sheet.width, sheet.height);
   return {
     ...sheet,
@@ -64,7 +68,8 @@ export function isUntouched({ image, marks, pins } = drawing()) {
 }
 
 function move(step, changes = {}) {
-  const before = drawing().subject, after = drawing({ ...state, ...step }).subject;
+  const before = drawing().subject;
+  const after = drawing({ ...state, ...step }).subject;
   const leaves = before !== after && [before, ""].includes(state.settings.class_name ?? "");
   update({ ...step, ...(leaves && { settings: { ...state.settings, class_name: after } }), ...changes });
 }
@@ -77,13 +82,18 @@ export function boxAround(points, margin = 0) {
 
 /** A point or a box of the canvas, in fractions that are short enough for a command. */
 export function inFractions(place, { width, height } = drawing()) {
-  return place.map((pixels, index) => Number(Math.min(Math.max(pixels / (index % 2 ? height : width), 0), 1).toFixed(3)));
+  const fractions = place.map((pixels, index) => pixels / (index % 2 ? height : width));
+  return fractions.map((fraction) => Number(Math.min(Math.max(fraction, 0), 1).toFixed(3)));
 }
-
-const REDO_MARGIN = 32; // px around the new marks, in which the new part meets the old
 
 /** The part of the base picture that has been redrawn, if any has. */
 export function redrawn(of = drawing()) {
   if (!of.base || !of.marks.length) return null;
-  return inFractions(boxAround(of.marks.flatMap(({ box }) => [box.slice(0, 2), box.slice(2)]), REDO_MARGIN), of);
+  return inFractions(
+    boxAround(
+      of.marks.flatMap(({ box }) => [box.slice(0, 2), box.slice(2)]),
+      REDO_MARGIN,
+    ),
+    of,
+  );
 }

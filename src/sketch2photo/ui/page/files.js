@@ -1,4 +1,4 @@
-// Files that become the sheet: opened, dropped, pasted or an example, and read again to crop them or take them as they are.
+// Files that become the sheet: opened, dropped, pasted or an example. Crop and "as it is" read them again.
 
 import * as api from "./api.js";
 import { $, element } from "./dom.js";
@@ -11,7 +11,7 @@ const MOST_BYTES = 2 ** 30;
 
 /** Readings take turns, and a run waits for them. */
 export function inTurn(read) {
-  const reading = state.reading.then(read).then(() => true, (error) => (complain(error), false));
+  const reading = state.reading.then(read).then(() => true, complain);
   update({ reading, error: null });
   reading.then(() => state.reading === reading && update({ reading: Promise.resolve(true) }));
   return reading;
@@ -37,17 +37,22 @@ const stem = (file) => file.name.replace(/\.[^.]*$/, "");
 
 function open(file) {
   if (!file) return;
-  inTurn(async () => edit({ sheet: { ...(await read(await copied(file), { raw: drawing().raw })), name: stem(file) } }));
+  inTurn(async () => {
+    const sheet = await read(await copied(file), { raw: drawing().raw });
+    edit({ sheet: { ...sheet, name: stem(file) } });
+  });
 }
 
 async function openExample(name) {
-  const file = await api.example(name), sheet = { ...(await read(file, { raw: false })), subject: stem(file) };
+  const file = await api.example(name);
+  const sheet = { ...(await read(file, { raw: false })), subject: stem(file) };
   edit({ sheet }, { settings: { ...state.settings, class_name: sheet.subject } });
 }
 
 /** Only the file itself shows the page that a photographed drawing lies on. */
 async function crop() {
-  const current = drawing(), { name, subject, raw, pins } = current;
+  const current = drawing();
+  const { name, subject, raw, pins } = current;
   const untouched = current.file && !current.marks.length && !current.crop;
   const file = untouched ? current.file : new File([png(await render(current))], "The drawing");
   edit({ sheet: { ...(await read(file, { raw, crop: true, pins })), name, subject } });

@@ -9,7 +9,9 @@ const PASSING = { most: 6, bytes: 100e6 };
 
 export async function pictureFrom({ files, origin }, { results, command }, passing) {
   const variants = await Promise.all(
-    results.map(async ({ name, url, ...variant }) => ({ ...variant, file: new File([await blobAt(url)], name, { type: "image/png" }) })),
+    results.map(async ({ name, url, ...variant }) => {
+      return { ...variant, file: new File([await blobAt(url)], name, { type: "image/png" }) };
+    }),
   );
   return { variants, command, files, origin, passing };
 }
@@ -20,11 +22,16 @@ function bytesOf({ variants, files }) {
 
 /** The newest that fit, and always the last. */
 function newest(pictures, { most, bytes }) {
-  return pictures.toReversed().filter((picture, index) => (bytes -= bytesOf(picture), !index || (index < most && bytes >= 0)));
+  let total = 0;
+  return pictures.toReversed().filter((picture, index) => {
+    total += bytesOf(picture);
+    return index === 0 || (index < most && total <= bytes);
+  });
 }
 
 function bounded(pictures) {
-  const kept = pictures.filter(({ passing }) => !passing), passing = pictures.filter(({ passing }) => passing);
+  const kept = pictures.filter(({ passing }) => !passing);
+  const passing = pictures.filter(({ passing }) => passing);
   const staying = [...newest(kept, KEPT), ...newest(passing, PASSING)];
   return pictures.filter((picture) => staying.includes(picture));
 }

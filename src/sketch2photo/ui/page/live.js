@@ -24,7 +24,9 @@ async function liveRequest(options) {
 }
 
 async function preview() {
-  const { id, base } = drawing(), region = redrawn(), wanted = signature();
+  const { id, base } = drawing();
+  const region = redrawn();
+  const wanted = signature();
   const made = state.pictures.findLast(({ origin }) => origin.signature === wanted);
   if (made || (await lack())) {
     const shown = made ? { id: made.id, variant: 0 } : (base?.shown ?? null);
@@ -40,7 +42,8 @@ async function preview() {
 async function catchUp() {
   if (previewing) return;
   previewing = true;
-  for (let seen; state.stale && seen !== signature(); ) {
+  let seen;
+  while (state.stale && seen !== signature()) {
     seen = signature();
     await preview().catch(() => {}); // half-typed words may fail; the refinement reports a fault that lasts
   }
@@ -77,5 +80,7 @@ watch([...DRAWING, "settings", "reference", "background", "live"], ({ restored }
 watch(["penDown"], ({ restored }) => restored || (state.penDown ? stopRefining() : refineAtRest()));
 watch(["live", "settings", "methods"], () => {
   Object.assign($("live"), { checked: isLive(), disabled: !method().live });
-  $("live").parentElement.title = method().live ? "The picture follows the drawing" : "This method is too slow to follow the pen";
+  $("live").parentElement.title = method().live
+    ? "The picture follows the drawing"
+    : "This method is too slow to follow the pen";
 });

@@ -15,7 +15,8 @@ let gesture = null; // { pointer, touch, points }
 let penSeen = -Infinity;
 
 function stroke(points) {
-  const [colour, width] = state.tool === "eraser" ? ["#ffffff", state.width * ERASER_WIDENING] : [state.ink, state.width];
+  const [colour, width] =
+    state.tool === "eraser" ? ["#ffffff", state.width * ERASER_WIDENING] : [state.ink, state.width];
   return { colour, width, points, box: boxAround(points, width / 2) };
 }
 
@@ -39,14 +40,17 @@ const TOOLS = {
 };
 
 function extend({ clientX, clientY }) {
-  const { left, top, width } = canvas.getBoundingClientRect(), scale = canvas.width / width;
+  const { left, top, width } = canvas.getBoundingClientRect();
+  const scale = canvas.width / width;
   gesture.points.push([(clientX - left) * scale, (clientY - top) * scale]);
   TOOLS[state.tool].move(gesture.points);
 }
 
 /** Replaces the pieces that followed the pointer with the drawing itself. */
 async function show() {
-  const { version } = drawing(), rendered = await render(drawing()), { width, height } = rendered;
+  const { version } = drawing();
+  const rendered = await render(drawing());
+  const { width, height } = rendered;
   if (version !== drawing().version) return;
   Object.assign(canvas, { width, height });
   $("sheet").style.setProperty("--aspect", width / height);

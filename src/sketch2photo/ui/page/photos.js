@@ -9,12 +9,14 @@ import { state, update, watch } from "./state.js";
 const SMALL_SIDE = 448;
 
 async function read(chosen) {
-  const file = await copied(chosen), { image } = await api.prepare(file, { raw: true });
+  const file = await copied(chosen);
+  const { image } = await api.prepare(file, { raw: true });
   return { id: Date.now(), file, small: new File([png(await createImageBitmap(image), SMALL_SIDE)], file.name) };
 }
 
 for (const role of ["reference", "background"]) {
-  const holder = $(role), [input, image, remove] = ["input", "img", "button"].map((tag) => holder.querySelector(tag));
+  const holder = $(role);
+  const [input, image, remove] = ["input", "img", "button"].map((tag) => holder.querySelector(tag));
   onFile(input, holder, (file) => file && inTurn(async () => update({ [role]: await read(file) })));
   remove.onclick = () => update({ [role]: null });
   watch([role], () => {

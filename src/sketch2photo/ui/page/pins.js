@@ -8,7 +8,8 @@ const TAG_TURNS = { right: 0.6, low: 0.85 }; // past these fractions, a tag woul
 
 function rename(pin, text) {
   const name = text.replace(/\s*@\s*/g, " at ").trim(); // in a command, @ parts a name from its place
-  const { pins } = drawing(), named = name ? [{ ...pin, name }] : [];
+  const { pins } = drawing();
+  const named = name ? [{ ...pin, name }] : [];
   if (pins.includes(pin)) edit({ pins: pins.flatMap((other) => (other === pin ? named : other)) });
   else if (named.length) edit({ pins: [...pins, ...named] }, { newPin: null });
   else update({ newPin: null });
@@ -16,9 +17,15 @@ function rename(pin, text) {
 
 function tagged(pin) {
   const { name, place } = pin;
-  const input = element("input", { value: name, placeholder: "What is it?", maxLength: 1000, ariaLabel: "Name of this thing" });
+  const input = element("input", {
+    value: name,
+    placeholder: "What is it?",
+    maxLength: 1000,
+    ariaLabel: "Name of this thing",
+  });
   const remove = element("button", { ariaLabel: `Remove ${name || "this name"}`, onclick: () => rename(pin, "") }, "×");
-  const node = element("div", { className: place.length > 2 ? "box" : "point" }, element("div", { className: "tag" }, input, remove));
+  const tag = element("div", { className: "tag" }, input, remove);
+  const node = element("div", { className: place.length > 2 ? "box" : "point" }, tag);
   input.onblur = () => (!name || input.value !== name) && rename(pin, input.value);
   input.onkeydown = ({ key }) => {
     if (key === "Escape") input.value = name;

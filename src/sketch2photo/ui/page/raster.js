@@ -69,8 +69,10 @@ export function png(source, longest = Infinity) {
 
 /** The address of `picture` with one box of `patch`, in fractions, set into it. Both are blobs. */
 export async function patched(picture, patch, [x0, y0, x1, y1]) {
-  const [under, over] = await Promise.all([bitmapOf(picture), createImageBitmap(patch)]), { width, height } = over;
-  const canvas = element("canvas", { width, height }), context = contextOf(canvas);
+  const [under, over] = await Promise.all([bitmapOf(picture), createImageBitmap(patch)]);
+  const { width, height } = over;
+  const canvas = element("canvas", { width, height });
+  const context = contextOf(canvas);
   const box = [x0 * width, y0 * height, (x1 - x0) * width, (y1 - y0) * height].map(Math.round);
   context.drawImage(under, 0, 0, width, height);
   context.clearRect(...box);

@@ -10,7 +10,11 @@ const LONGEST_STEM = 40;
 
 /** Such as "red-teapot-7.png". No two downloads get one name. */
 function newName(words) {
-  const stem = words.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "sketch";
+  const stem =
+    words
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join("-") ?? "sketch";
   update({ count: state.count + 1 });
   return `${[...stem].slice(0, LONGEST_STEM).join("")}-${state.count}.png`;
 }
@@ -35,16 +39,27 @@ export async function lack() {
 
 /** What the canvas and the form show now. A `quick` request has small files, and is for the whole picture. */
 export async function currentRequest({ quick = false } = {}) {
-  const current = drawing(), { id, raw, pins, base } = current, { background, colour, ...asked } = settings();
+  const current = drawing();
+  const { id, raw, pins, base } = current;
+  const { background, colour, ...asked } = settings();
   const photos = { reference: state.reference, background: background === "photo" ? state.background : null };
-  const origin = { drawing: id, signature: signature(), title: title(), settings: state.settings, pins, raw, ...photos };
+  const origin = {
+    drawing: id,
+    signature: signature(),
+    title: title(),
+    settings: state.settings,
+    pins,
+    raw,
+    ...photos,
+  };
   const name = quick ? "The drawing" : newName(origin.title);
 
   const files = { sketch: new File([png(await render(current), quick ? PREVIEW_SIDE : Infinity)], name) };
   for (const [role, photo] of Object.entries(photos)) {
     if (photo) files[role] = quick ? photo.small : photo.file;
   }
-  const redo = quick ? null : redrawn(current), plain = { transparent: "transparent", colour }[background] ?? "";
+  const redo = quick ? null : redrawn(current);
+  const plain = { transparent: "transparent", colour }[background] ?? "";
   if (redo) files.start_from = base.file;
   return { settings: { ...asked, raw, objects: pins, background: plain, redo }, files, origin };
 }
@@ -52,5 +67,9 @@ export async function currentRequest({ quick = false } = {}) {
 /** A picture of the history again, larger. Its other settings are inside its file. */
 export function enlargement({ files, origin }, { file, larger }) {
   const sketch = new File([files.sketch], newName(origin.title));
-  return { settings: { size: larger }, files: { ...files, sketch, start_from: file }, origin: { ...origin, signature: null } };
+  return {
+    settings: { size: larger },
+    files: { ...files, sketch, start_from: file },
+    origin: { ...origin, signature: null },
+  };
 }

@@ -8,7 +8,8 @@ import { run } from "./runs.js";
 import { state, update, watch } from "./state.js";
 import { goBack } from "./strip.js";
 
-const large = $("large"), largeImage = large.querySelector("img");
+const large = $("large");
+const largeImage = large.querySelector("img");
 
 function fitted(image) {
   image.onload = () => image.style.setProperty("--aspect", image.naturalWidth / image.naturalHeight);
@@ -49,7 +50,8 @@ $("next").onclick = () => choose(state.shown.variant + 1);
 large.onkeydown = ({ key }) => ({ ArrowLeft: $("previous"), ArrowRight: $("next") })[key]?.click();
 
 watch(ON_SCREEN, () => {
-  const { picture } = onScreen(), holder = $("pictures");
+  const { picture } = onScreen();
+  const holder = $("pictures");
   const addresses = state.forming ?? picture?.variants.map(({ file }) => addressOf(file)) ?? [];
   // An image that is kept shows its old picture until the new one is decoded, so nothing flickers.
   if (holder.children.length !== addresses.length) holder.replaceChildren(...addresses.map(tile));

@@ -26,7 +26,8 @@ export async function run(request, { live = false } = {}) {
     update({ stale: false, status: askedRuns().length ? "Queued behind the picture being made." : "Starting." });
     if (!askedRuns().length) update({ turn: state.turn + 1 });
   }
-  const self = { stop: new AbortController(), live }, { turn } = state;
+  const self = { stop: new AbortController(), live };
+  const { turn } = state;
   const show = (changes) => state.turn === turn && update(changes);
   update({ runs: [...state.runs, self] });
   try {
@@ -38,7 +39,8 @@ export async function run(request, { live = false } = {}) {
         const picture = await pictureFrom(request, event, live);
         self.stop.signal.throwIfAborted();
         update({ pictures: withPicture(picture) });
-        show({ shown: { id: state.pictures.at(-1).id, variant: 0 }, forming: null, status: `Done. ${guessed(event)}`.trim() });
+        const shown = { id: state.pictures.at(-1).id, variant: 0 };
+        show({ shown, forming: null, status: `Done. ${guessed(event)}`.trim() });
       }
     }
   } finally {

@@ -5,7 +5,8 @@ import { $ } from "./dom.js";
 import { attempt } from "./messages.js";
 import { state, update, watch } from "./state.js";
 
-const form = $("settings"), fields = [...form.elements].filter((field) => field.name);
+const form = $("settings");
+const fields = [...form.elements].filter((field) => field.name);
 const DEFAULTS = Object.fromEntries(fields.map((field) => [field.name, field.value]));
 
 function values() {
@@ -33,7 +34,8 @@ form.oninput = ({ target: { name, value } }) => name && update({ settings: { ...
 form.elements.method.onchange = attempt(async () => update({ methods: (await api.choices()).methods }));
 
 watch(["settings", "methods"], () => {
-  const current = values(), { presets = [], advice } = method();
+  const current = values();
+  const { presets = [], advice } = method();
   for (const field of fields) {
     if (field.value !== current[field.name]) field.value = current[field.name];
   }
@@ -44,6 +46,7 @@ watch(["settings", "methods"], () => {
 });
 // A message about a setting that is folded away unfolds it.
 watch(["error"], () => {
-  const panel = form.querySelector("details"), labels = [...panel.querySelectorAll("label.narrow")];
+  const panel = form.querySelector("details");
+  const labels = [...panel.querySelectorAll("label.narrow")];
   if (labels.some((label) => state.error?.includes(label.textContent.trim()))) panel.open = true;
 });

@@ -22,7 +22,7 @@ export let state = Object.freeze({
   width: 7,
   penDown: false,
   newPin: null, // a place that is waiting for its name
-  reading: Promise.resolve(true), // whether the last file could be read, once that is known
+  reading: Promise.resolve(true), // true once the files being read have been read well
   runs: [], // see runs.js
   turn: 0, // rises when the user moves on, and earlier runs then finish out of sight
   forming: null, // the addresses of unfinished pictures, which cover the one shown

@@ -24,7 +24,8 @@ function open() {
 
 async function restore(database, keys) {
   const transaction = database.transaction(STORES);
-  const get = (key) => (LISTS.includes(key) ? transaction.objectStore(key).getAll() : transaction.objectStore("values").get(key));
+  const values = transaction.objectStore("values");
+  const get = (key) => (LISTS.includes(key) ? transaction.objectStore(key).getAll() : values.get(key));
   const entries = await Promise.all(keys.map(async (key) => [key, (await settled(get(key))) ?? WORK[key]]));
   update(Object.fromEntries(entries), { restored: true });
 }

@@ -5,7 +5,12 @@ import { edit, withoutPast } from "./drawing.js";
 import { ON_SCREEN, onScreen } from "./history.js";
 import { state, update, watch } from "./state.js";
 
-const INPUTS = { sketch: "this sketch", start_from: "the earlier picture", reference: "the reference", background: "the background" };
+const INPUTS = {
+  sketch: "this sketch",
+  start_from: "the earlier picture",
+  reference: "the reference",
+  background: "the background",
+};
 
 function show(shown) {
   update({ shown, forming: null, stale: false, turn: state.turn + 1, status: "" });
@@ -13,7 +18,8 @@ function show(shown) {
 
 /** Puts a picture's sketch on the canvas and its words in the form. Undo brings the drawing back. */
 export async function goBack({ files, origin }, { base = null, settings = origin.settings } = {}) {
-  const { shown } = state, { reference, background, pins, raw, title } = origin;
+  const { shown } = state;
+  const { reference, background, pins, raw, title } = origin;
   const { width, height } = await createImageBitmap(files.sketch);
   const name = title === settings.class_name ? "" : title;
   edit({ sheet: { image: files.sketch, width, height, pins, raw, name, base } }, { settings, reference, background });
@@ -22,11 +28,18 @@ export async function goBack({ files, origin }, { base = null, settings = origin
 
 function thumbnail({ id, variants, origin, passing }) {
   const picture = element("img", { src: variants[0].thumbnail, alt: origin.title || "Untitled" });
-  return element("button", { className: passing ? "passing" : "", value: id, onclick: () => show({ id, variant: 0 }) }, picture);
+  return element(
+    "button",
+    { className: passing ? "passing" : "", value: id, onclick: () => show({ id, variant: 0 }) },
+    picture,
+  );
 }
 
 $("restore").onclick = () => goBack(onScreen().picture);
-$("delete").onclick = () => update({ pictures: state.pictures.filter((picture) => picture !== onScreen().picture), shown: null, status: "" });
+$("delete").onclick = () => {
+  update({ pictures: state.pictures.filter(({ id }) => id !== state.shown.id) });
+  show(null);
+};
 $("forget").onclick = () => {
   if (!confirm("Delete every picture, and all that Undo could bring back? The drawing on the canvas stays.")) return;
   update({ pictures: [], ...withoutPast() });

@@ -7,13 +7,21 @@ import { sketchFile } from "./requests.js";
 import { state, update, watch } from "./state.js";
 
 const INKS = {
-  black: "#111111", grey: "#8c8c8c", red: "#d62f26", orange: "#ef8a1f",
-  yellow: "#f2cf2b", green: "#3f9b3a", blue: "#2f6fd0", brown: "#7d4e27",
+  black: "#111111",
+  grey: "#8c8c8c",
+  red: "#d62f26",
+  orange: "#ef8a1f",
+  yellow: "#f2cf2b",
+  green: "#3f9b3a",
+  blue: "#2f6fd0",
+  brown: "#7d4e27",
 };
 const fields = $("tools").elements;
 
 for (const [name, value] of Object.entries(INKS)) {
-  const ink = $("inks").appendChild(element("input", { type: "radio", name: "ink", value, title: name, ariaLabel: name }));
+  const ink = $("inks").appendChild(
+    element("input", { type: "radio", name: "ink", value, title: name, ariaLabel: name }),
+  );
   ink.style.setProperty("--ink", value);
   ink.onclick = () => update({ ink: value, tool: state.tool === "fill" ? "fill" : "pen" });
 }
@@ -24,7 +32,8 @@ $("clear").onclick = () => edit({ sheet: {} });
 $("save").onclick = attempt(async () => linkTo(await sketchFile()).click());
 $("whole").onclick = () => edit({ amend: { base: null } });
 document.addEventListener("keydown", (event) => {
-  const key = event.key?.toLowerCase(), typing = event.target.matches("input:not([type]), [type=number]");
+  const key = event.key?.toLowerCase();
+  const typing = event.target.matches("input:not([type]), [type=number]");
   if (typing || state.penDown || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
   event.preventDefault();
   (key === "y" || event.shiftKey ? redo : undo)();

@@ -3,8 +3,10 @@
 import shlex
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,9 +25,13 @@ from sketch2photo.output.variants import stale_variants
 from sketch2photo.runtime.files import check_writable, remove_files
 from sketch2photo.runtime.memory import tune_memory
 from sketch2photo.sketch.jobs import read_job
+from sketch2photo.sketch.sources import Plain, plain
 
 if TYPE_CHECKING:
     from sketch2photo.translator import Translator
+
+# Seconds. Most bad input fails within them; a photo of a page or a PDF takes longer, and torch imports meanwhile.
+HEAD_START = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,11 +70,11 @@ class Run:
     def _sketch(self, item: SketchInput) -> None:
         started = time.perf_counter()
         check_classes(self.options, [self.options.class_name])
-        jobs = read_job(item.source, self.options).variants(self.variants)
-        for path in [*self._paths(item), *filter(None, [self.gif])]:
-            check_writable(
-                path, overwrite=self.overwrite, protect=[file_behind(item.source), *self.options.photo_paths]
-            )
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(self._checked_job, item, plain(item.source))
+            if not wait([reading], HEAD_START).done:
+                _import_torch()
+            jobs = reading.result().variants(self.variants)
         for line in jobs[0].notes:
             note(line)
 
@@ -89,6 +95,12 @@ class Run:
         elif written:
             for path in (*written, *extras.values()):
                 show_path(path)
+
+    def _checked_job(self, item: SketchInput, source: Plain) -> Job:
+        job, inputs = read_job(source, self.options), [file_behind(item.source), *self.options.photo_paths]
+        for path in [*self._paths(item), *filter(None, [self.gif])]:
+            check_writable(path, overwrite=self.overwrite, protect=inputs)
+        return job
 
     def _make(self, jobs: Sequence[Job], recorder: Recorder) -> list[Result]:
         request = self._translator.resolve(self.options)
@@ -166,5 +178,11 @@ class Run:
 
     @cached_property
     def _translator(self) -> "Translator":
-        tune_memory()
+        _import_torch()
         return translator_on(*self.backend)
+
+
+@cache
+def _import_torch() -> None:
+    tune_memory()
+    import_module("torch")

@@ -8,7 +8,7 @@ import pytest
 import tiny
 import torch
 
-from sketch2photo import Options
+from sketch2photo import Options, UsageError
 from sketch2photo.method_specs import CLIP_LAYERS
 from sketch2photo.output.like import options_like
 from sketch2photo.output.result import read_record
@@ -23,6 +23,16 @@ def test_settings_of_format_1(suffix):
     assert options_like(STORED / f"format1.{suffix}") == Options(
         class_name="zèbre", method="clip-layers", style="oil painting", size=64, steps=2, seed=7, fidelity=0.25
     )
+
+
+def test_settings_of_format_2():
+    """A redone part of a cut-out that had objects, a setting and a reference."""
+    stored = STORED / "format2.png"
+    with pytest.raises(UsageError, match="give the photo again"):
+        options_like(stored)
+    scene = {"objects": ["teapot@0.5,0.6", "lid"], "setting": "at night", "background": "transparent"}
+    assert options_like(stored, reference="") == Options(method="clip-layers", size=64, steps=2, seed=7, **scene)
+    assert options_like(None, start_from=stored, size=128).transparent
 
 
 @pytest.mark.parametrize(("entry", "parts"), [(MASKGIT, ["tokenizer", "transformer"]), (VQGAN, ["vqgan"])])

@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw
 
 from sketch2photo.models.painter import PainterConfig
 from sketch2photo.models.planner import PlannerConfig
+from sketch2photo.weights.enlarger import load_enlarger
 from sketch2photo.weights.trained import load_trained
 from weights.training import __main__ as training
-from weights.training import fit, pairs
+from weights.training import fit, pairs, train_enlarger
 from weights.training.backbone import SIDE, resized
 from weights.training.drawings import draw
 
@@ -49,6 +50,15 @@ def test_training_learns_goes_on_where_it_stopped_and_writes_weights_that_load(t
     monkeypatch.setattr(pairs, "draw", lambda *arguments, **keywords: pytest.fail("a pair was made again"))
     assert torch.equal(train(2).painter.pixels_out.weight, first.painter.pixels_out.weight)
     assert not torch.equal(train(3).painter.pixels_out.weight, first.painter.pixels_out.weight)
+
+
+def test_the_enlarger_trains_and_writes_weights_that_load(tmp_path, monkeypatch):
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(128, 128, 3), dtype=np.uint8)).save(tmp_path / "a.jpg")
+    arguments = [tmp_path, "--work", tmp_path, "--out", tmp_path / "out", "--steps", 2]
+    monkeypatch.setattr("sys.argv", ["train_enlarger", *map(str, arguments)])
+    monkeypatch.setattr(train_enlarger, "tune_memory", lambda: None)
+    train_enlarger.main()
+    assert load_enlarger(tmp_path / "out").pixels_out.weight.any()  # it starts at zero
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -13,7 +13,7 @@ from sketch2photo import Options, SketchError, UsageError
 from sketch2photo.job import NamedObject
 from sketch2photo.options import MAX_OBJECTS
 from sketch2photo.output.like import options_like
-from sketch2photo.output.result import is_result_of, read_record
+from sketch2photo.output.result import describe, is_result_of, read_record, save_image
 from sketch2photo.sketch.jobs import read_job
 
 
@@ -134,6 +134,15 @@ def test_from_takes_the_settings_and_the_picture_of_a_result_in_any_form(transla
     with pytest.raises(SketchError, match="another shape"):
         translator.translate(Image.open(zebra).resize((300, 100)), start_from=result)
     assert options_like(larger, reference=photo).start_from is None
+
+
+def test_from_a_jpeg_of_another_method_goes_on_with_clip_layers(translator, zebra, painted):
+    record = describe(Options(method="masksketch", preset="paper", class_name="340", trials=2).resolved("masksketch"))
+    path = save_image(Image.open(zebra).convert("RGB"), zebra.with_name("earlier.jpg"), record, overwrite=False)
+    settings = translator.translate(zebra, start_from=path, size=1000).settings
+    assert (settings["method"], settings["class_name"], settings["size"]) == ("clip-layers", "340", 1000)
+    with pytest.raises(UsageError, match="transparent or opaque"):
+        translator.translate(zebra, start_from=path, background="transparent", redo=(0, 0, 1, 1))
 
 
 def test_a_box_a_white_mask_and_a_painted_layer_mark_the_same_pixels(zebra):

@@ -19,7 +19,7 @@ class Square:
 
     @classmethod
     def around_subject(cls, sketch: Image.Image) -> "Square":
-        drawn = np.asarray(sketch).min(2) < 255 * (1 - INK)
+        drawn = np.minimum.reduce([np.asarray(band) for band in sketch.split()]) < 255 * (1 - INK)
         # A speck or two far from the drawing must not shrink it.
         spans = [np.quantile(along, (0.001, 0.999)) for along in np.nonzero(drawn)] if drawn.any() else None
         (top, bottom), (left, right) = spans or ((0, sketch.height - 1), (0, sketch.width - 1))

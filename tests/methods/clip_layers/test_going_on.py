@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from sketch2photo.methods.clip_layers import enlarging
-from sketch2photo.methods.clip_layers.redoing import redone
+from sketch2photo.methods.clip_layers.redoing import backdrop_to_keep, redone
 from sketch2photo.weights.enlarger import load_enlarger
 
 at_size = enlarging.Enlarging(load_enlarger(), torch.device("cpu")).at_size
@@ -86,6 +86,15 @@ def test_a_new_thing_arrives_in_the_old_light_and_no_other_pixel_changes(side, m
     assert np.array_equal(result[~inside], levels(earlier)[~inside])
     assert result[side // 2, side // 2, 2] > 240
     assert result[inside & (levels(fresh)[..., 2] < 200), :3].mean(0) == pytest.approx((120, 110, 90), abs=3)
+
+
+def test_a_soft_backdrop_is_continued_if_the_fresh_painting_has_another():
+    size = (120, 120)
+    earlier, region = Image.new("RGB", size, (90, 140, 220)), disc(size, (30, 30, 90, 90))
+    earlier.paste("black", mask=disc(size, (45, 45, 75, 75)))
+    assert np.abs(levels(backdrop_to_keep(earlier, furry(size), region)) - (90, 140, 220)).max() <= 1
+    assert backdrop_to_keep(earlier, earlier, region) is None
+    assert backdrop_to_keep(furry(size), earlier, region) is None
 
 
 def test_a_part_can_be_taken_off_a_cutout():

@@ -18,7 +18,7 @@ from sketch2photo.runtime.rng import BatchRng
 
 TILE, MARGIN = 256, 16  # px before a doubling; the margin keeps seams out of sight
 WORTH_DOUBLING = 1.15  # a smaller gain in size is left to plain resampling
-SHARE = 0.9  # of the enlarger's change; in full, it would sharpen its own sharpening
+FIRST_SHARE, FADING = 0.9, 0.7  # of the enlarger's change; it fades, or each doubling would sharpen the last one's work
 OVERSHOOT = 0.02  # how far a pixel may leave the range of its neighbours, as a share of that range
 COMB = {1: 0.25, 2: 1 / 12}  # by distance along an edge, the weight of the pixel on either side
 ALPHA_CONTRAST = 1.6
@@ -31,15 +31,17 @@ class Enlarging:
 
     def at_size(self, image: Image.Image, size: tuple[int, int], seed: int) -> Image.Image:
         """An RGB or RGBA image at `size`. The seed decides only where each hair of the grain lies."""
+        share = FIRST_SHARE
         while WORTH_DOUBLING * max(image.size) < max(size):
-            image = self._doubled(image, Grain(2 * TILE, BatchRng([seed], f"grain {image.size}", self.device)))
+            grain = Grain(2 * TILE, BatchRng([seed], f"grain {image.size}", self.device))
+            image, share = self._doubled(image, grain, share), FADING * share
         return image.resize(size, Image.Resampling.LANCZOS)
 
-    def _doubled(self, image: Image.Image, grain: Grain) -> Image.Image:
+    def _doubled(self, image: Image.Image, grain: Grain, share: float) -> Image.Image:
         doubled = Image.new(image.mode, (2 * image.width, 2 * image.height))
         for top, left in product(range(0, image.height, TILE), range(0, image.width, TILE)):
             tile = _tile(image, left, top).to(self.device)
-            larger = _sharpened(tile, self.enlarger)[..., 2 * MARGIN : -2 * MARGIN, 2 * MARGIN : -2 * MARGIN]
+            larger = _sharpened(tile, self.enlarger, share)[..., 2 * MARGIN : -2 * MARGIN, 2 * MARGIN : -2 * MARGIN]
             larger[:, :3] = grain.added(larger[:, :3], tile[:, :3], MARGIN)
             doubled.paste(to_image(larger[0]), (2 * left, 2 * top))
         return doubled
@@ -63,11 +65,11 @@ def _bled(tile: Tensor) -> Tensor:
     return torch.cat([torch.where(alpha > 0, colour, nearby / weight.clamp(min=1e-6)), alpha], 1)
 
 
-def _sharpened(tile: Tensor, enlarger: Enlarger) -> Tensor:
+def _sharpened(tile: Tensor, enlarger: Enlarger, share: float) -> Tensor:
     """At twice the size. What was flat stays exactly so."""
     low, high = (F.interpolate(bound, scale_factor=2, mode="bilinear") for bound in _ranges(tile))
     smooth = F.interpolate(tile, scale_factor=2, mode="bicubic")
-    colour = smooth[:, :3].lerp(enlarger(_combed(tile[:, :3])), SHARE)
+    colour = smooth[:, :3].lerp(enlarger(_combed(tile[:, :3])), share)
     middle, slack = (low + high) / 2, OVERSHOOT * (high - low)
     alpha = middle[:, 3:].lerp(smooth[:, 3:], ALPHA_CONTRAST).clamp(low[:, 3:], high[:, 3:])
     return torch.cat([colour, alpha], 1).clamp(low - slack, high + slack)

@@ -16,7 +16,7 @@ from sketch2photo.method_specs import MIN_SIZE
 from sketch2photo.methods.clip_layers.composition import Composition
 from sketch2photo.methods.clip_layers.layout import Layout, lay_out
 from sketch2photo.methods.clip_layers.loading import Models, load
-from sketch2photo.methods.clip_layers.redoing import redone
+from sketch2photo.methods.clip_layers.redoing import backdrop_to_keep, holds_scenery, redone
 from sketch2photo.methods.clip_layers.scene.reading import read_scene
 from sketch2photo.methods.clip_layers.stages import Render, first_picture
 from sketch2photo.methods.clip_layers.subjects import Subject, plan_objects
@@ -77,12 +77,17 @@ def _painted(models: Models, job: Job, options: Options, report: Report) -> Pict
 
 def _gone_on(models: Models, job: Job, earlier: Image.Image, options: Options, report: Report) -> Picture:
     """The earlier picture at its own size, with the part to redo taken from a fresh painting of the whole sketch."""
-    if job.redo is None:
+    if (region := job.redo) is None:
         report(options.step_count, lambda: to_tensor(earlier, earlier.size)[None])
         return Picture(earlier)
-    fresh = _painted(models, job, replace(options, size=max(MIN_SIZE, *earlier.size)), report)
+    longer, clip = max(MIN_SIZE, *earlier.size), models.targets.clip
+    same_setting = job.setting == options.start_from.record.get("setting")
+    if same_setting and not (job.background or job.transparent or holds_scenery(read_scene(job, clip), region)):
+        job = replace(job, background=backdrop_to_keep(earlier, preview(models, job, options).image, region))
+        longer = min(longer, LARGEST_PAINTING)
+    fresh = _painted(models, job, replace(options, size=longer), report)
     image = models.enlarging.at_size(fresh.image, earlier.size, job.seed)
-    return replace(fresh, image=redone(earlier, image, job.redo))
+    return replace(fresh, image=redone(earlier, image, region))
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def disc(size, box):
 def test_an_enlargement_shrinks_back_to_its_source_and_has_detail_that_resampling_lacks():
     source = Image.open(tiny.EXAMPLES / "results" / "zebra.jpg").crop((120, 100, 280, 220))
     large = at_size(source, (640, 480), 0)
-    assert np.abs(levels(large.resize(source.size, Image.Resampling.LANCZOS)) - levels(source)).mean() < 6
+    error = levels(large.resize(source.size, Image.Resampling.LANCZOS)) - levels(source)
+    assert np.abs(error).mean() < np.abs(np.diff(levels(source), axis=1)).mean() / 2  # less than half a pixel's shift
+    assert np.abs(ndimage.gaussian_filter(error, (2, 2, 0))).mean() < 2
     assert fine_detail(large) > 2 * fine_detail(source.resize(large.size, Image.Resampling.LANCZOS))
     assert large == at_size(source, large.size, 0) != at_size(source, large.size, 1)
 

@@ -18,7 +18,7 @@ from sketch2photo.runtime.rng import BatchRng
 
 TILE, MARGIN = 256, 16  # px before a doubling; the margin keeps seams out of sight
 WORTH_DOUBLING = 1.15  # a smaller gain in size is left to plain resampling
-FIRST_SHARE, FADING = 0.9, 0.7  # of the enlarger's change; it fades, or each doubling would sharpen the last one's work
+FIRST_SHARE, FADING = 0.8, 0.8  # of the enlarger's change; it fades, or each doubling would sharpen the last one's work
 OVERSHOOT = 0.02  # how far a pixel may leave the range of its neighbours, as a share of that range
 COMB = {1: 0.25, 2: 1 / 12}  # by distance along an edge, the weight of the pixel on either side
 ALPHA_CONTRAST = 1.6

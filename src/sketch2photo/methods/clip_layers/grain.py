@@ -14,8 +14,8 @@ from sketch2photo.runtime.rng import BatchRng
 
 DIRECTIONS = 16
 HAIR_LENGTH, HAIR_WIDTH, GRIT_WIDTH, COARSEST = 2.6, 0.45, 0.5, 1.3  # px, as Gaussians' widths
-STRENGTH = 1.9  # against the texture of the picture before its doubling
-SMOOTH, ROUGHEST = 0.001, 0.025  # the texture that is only rounding, and the most that counts
+STRENGTH = 1.8  # against the texture of the picture before its doubling
+SMOOTH, ROUGHEST = 0.003, 0.025  # the texture that is only shading, and the most that counts
 SHADOW_SHARE = 0.4  # of a mid-tone's grain that black gets
 
 

@@ -7,9 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
-
-from PIL import Image
 
 from sketch2photo.errors import Sketch2PhotoError, WeightsError
 from sketch2photo.job import OnStep, Step
@@ -26,6 +25,8 @@ Action = Literal["preview", "refine", "translate"]
 
 GLIMPSE_SHARE = 0.1  # of a run's time that showing it may take
 WAKING = 0.5  # seconds; on Windows, Ctrl-C cannot end a wait
+# It has the shape of the empty canvas, as the kernels are prepared for each shape.
+_REHEARSAL = Path(__file__).parent / "page" / "examples" / "teapot.svg"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +50,8 @@ class Worker:
 
     def warm_up(self) -> None:
         """Load the default method's models and run each once, so that the first stroke waits for nothing."""
-        sketch = Image.radial_gradient("L")
-        self._translator.translate(sketch, class_name="zebra", method=FALLBACK.name, steps=1)
-        self._translator.preview(sketch)
+        self._translator.translate(_REHEARSAL, class_name="teapot", method=FALLBACK.name, steps=1)
+        self._translator.preview(_REHEARSAL)
 
     def submit(self, submission: Submission) -> None:
         self._unanswered.add(submission)

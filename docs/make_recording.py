@@ -16,7 +16,7 @@ from sketch2photo import Translator
 
 IMAGES = Path(__file__).parent / "images"
 WINDOW = (1240, 690)
-FILMED = (0, 0, 1240, 644)  # down to the form
+FILMED = (0, 0, 1240, 628)  # down to the form
 FRAME_RATE = 12
 BETWEEN_STROKES, LAST_FRAME = 450, 3000  # ms
 INSIDE_THE_BODY = "M390 340h1"
@@ -39,7 +39,7 @@ def recording(page: Page, path: Path) -> Iterator[None]:
     ticks = sorted(frames)
     first, *others = (Image.open(io.BytesIO(base64.b64decode(frames[tick]))).crop(FILMED) for tick in ticks)
     durations = [*(round(1000 * (end - start) / FRAME_RATE) for start, end in pairwise(ticks)), LAST_FRAME]
-    first.save(path, save_all=True, append_images=others, duration=durations, loop=0, quality=80, kmin=0, kmax=0)
+    first.save(path, save_all=True, append_images=others, duration=durations, loop=0, quality=92, kmin=0, kmax=0)
 
 
 def wait_until_refined(page: Page) -> None:

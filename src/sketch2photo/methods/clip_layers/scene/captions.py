@@ -40,9 +40,11 @@ class Captions:
 
     def _bearer(self, phrase: Phrase) -> Phrase | None:
         owner = phrase.owner
+        if owner is None and phrase.noun in nouns.FEATURES:
+            return next((other for other in self._drawn if other.kind == "object"), None)
         while owner and owner not in self._drawn:
             owner = owner.owner
-        return owner
+        return owner if owner and (owner.kind == "object" or phrase.role == "feature") else None
 
 
 def _surrounds(phrase: Phrase) -> bool:

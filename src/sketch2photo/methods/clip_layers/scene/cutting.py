@@ -5,7 +5,7 @@ import numpy as np
 from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.scene.masks import area, filled, mostly_in, pieces
 from sketch2photo.methods.clip_layers.scene.shapes import Shape
-from sketch2photo.sketch.morphology import components, dilated
+from sketch2photo.sketch.morphology import components, dilated, eroded
 
 Halves = tuple[Shape, Shape]
 POSITIONS = np.linspace(0.1, 0.9, 17)  # of the straight cuts that are tried, across the shape's box
@@ -14,24 +14,39 @@ SMALLEST_HALF = 0.06  # of the shape's ink
 
 class Cutter:
     def __init__(self, shape: Shape, pen: int) -> None:
-        self._shape, self._pen = shape, pen
+        self._shape, self._reach = shape, pen + 2
         self._cells = components(shape.body & ~dilated(shape.ink, 1), 4)[0]
+        # A stroke with one region on both sides, as a whisker has, is no part of that region's outline.
+        sides = np.where(shape.body, self._cells, -1).astype(np.float32)
+        highest = dilated(np.where(sides == 0, -2, sides), self._reach)
+        self._loose = shape.ink & (highest == eroded(np.where(sides == 0, np.inf, sides), self._reach))
 
-    def around(self, area: Mask) -> Halves:
-        """What lies in `area`, and the remainder. A stroke between the two belongs to both."""
-        inside = mostly_in(self._cells, area, 0.6)
-        near, far = (dilated(cells, self._pen + 2) for cells in (inside, (self._cells > 0) & ~inside))
-        return self._half(near | (area & ~far)), self._half(far | (~area & ~near))
+    def around(self, where: Mask) -> Halves:
+        """What lies in `where`, and the remainder. A stroke between the two belongs to both."""
+        inside = mostly_in(self._cells, where, 0.6)
+        near, far = (dilated(cells, self._reach) & ~self._loose for cells in (inside, (self._cells > 0) & ~inside))
+        loose_inside = self._loose & filled(near)
+        return self._half(near | loose_inside | (where & ~far)), self._half(far | ~(where | near | loose_inside))
 
     def between(self, first: Mask, second: Mask) -> Halves | None:
         """The narrowest cut that parts two points."""
         options = [(a, b) for halves in self._all() for a, b in (halves, halves[::-1])]
         parting = [(a, b) for a, b in options if (a.distance < b.distance)[first].all()]
-        return min(((a, b) for a, b in parting if (b.distance < a.distance)[second].all()), key=_width, default=None)
+        return min(((a, b) for a, b in parting if (b.distance < a.distance)[second].all()), key=width, default=None)
 
     def likeliest(self) -> list[Halves]:
         """The narrowest cut of each sort."""
-        return [min(cuts, key=_width) for cuts in (self._apart(), self._straight(0), self._straight(1)) if cuts]
+        apart, level, upright = self._apart(), self._straight(0), self._straight(1)
+        cuts = [min(sort, key=width) for sort in (apart, level, upright) if sort]
+        if level:  # the narrowest may be at a table's legs, and not at what stands on it
+            upper = area(min(level, key=width)[0].ink)
+            cuts += sorted((cut for cut in level if abs(area(cut[0].ink) / upper - 1) > 0.2), key=width)[:1]
+            # what sticks up may go on down in front of the other thing, as a cat on a sofa does
+            left, _, right, _ = min(level, key=width)[0].box
+            column = np.zeros_like(self._loose)
+            column[:, left:right] = True
+            cuts += self._sizable([self.around(column)])
+        return cuts
 
     def _all(self) -> list[Halves]:
         return [*self._apart(), *self._straight(0), *self._straight(1)]
@@ -54,7 +69,7 @@ class Cutter:
         return Shape(self._shape.ink & within, self._shape.body & within)
 
 
-def _width(halves: Halves) -> float:
+def width(halves: Halves) -> float:
     """How much the halves touch, against the size of the smaller."""
     first, second = halves
     return area(dilated(first.body, 1) & second.body) / min(area(first.body), area(second.body)) ** 0.5

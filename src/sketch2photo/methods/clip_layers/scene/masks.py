@@ -1,5 +1,7 @@
 """Measures of masks [H, W]."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +30,10 @@ def area(mask: Mask) -> int:
 def share(mask: Mask, within: Mask) -> float:
     """How much of `mask` lies in `within`."""
     return area(mask & within) / max(area(mask), 1)
+
+
+def union(*masks: Mask) -> Mask:
+    return reduce(np.logical_or, masks)
 
 
 def hull(mask: Mask) -> Mask:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.scene.masks import Labels, area, extent, filled, mostly_in, place_mask
+from sketch2photo.methods.clip_layers.scene.phrases import Phrase
 from sketch2photo.methods.clip_layers.scene.shapes import Shape
 from sketch2photo.sketch.morphology import closed, components, dilated
 
@@ -54,7 +55,20 @@ def part_at(shape: Shape, place: tuple[float, ...], pen: int) -> Mask:
     return snapped if area(snapped) > 0.25 * area(where & shape.body) else where & shape.hull
 
 
-def usual_part(shape: Shape, noun: str, pen: int) -> Mask | None:
+def usual_parts(phrases: list[Phrase], named: dict[Shape, Phrase], unnamed: list[Shape], pen: int) -> dict[Phrase, Mask]:
+    """The phrases with neither a place nor a shape that can be found on their owners, or else on the largest thing."""
+    things = sorted((shape for shape in [*named, *unnamed] if not shape.is_terrain), key=lambda shape: -area(shape.body))
+    parts = {}
+    for phrase in phrases:
+        shapes = [shape for shape, owner in named.items() if owner is phrase.owner] if phrase.owner else things[:1]
+        if phrase.place or phrase in named.values() or phrase.role == "setting" or len(shapes) != 1:
+            continue
+        if (region := _usual_part(shapes[0], phrase.noun, pen)) is not None:
+            parts[phrase] = region
+    return parts
+
+
+def _usual_part(shape: Shape, noun: str, pen: int) -> Mask | None:
     """None if no region fits what is usual for such a part."""
     if noun == "hair":
         return _hair(shape, pen)

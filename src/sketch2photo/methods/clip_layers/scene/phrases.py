@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from sketch2photo import imagenet
 from sketch2photo.job import Job
 from sketch2photo.methods.clip_layers.scene import vocabulary as nouns
-from sketch2photo.methods.clip_layers.scene.records import Kind
+from sketch2photo.methods.clip_layers.scene.records import ONLY_LAND, Form, Kind
 from sketch2photo.methods.clip_layers.words import COLOURS
 
 Role = Literal["thing", "feature", "setting", "above", "below"]
@@ -16,7 +17,7 @@ Role = Literal["thing", "feature", "setting", "above", "below"]
 _LINK = re.compile(
     r"""((?:\s*[,;]\s*|\s+(?:and|&|with|wearing|holding|(?:to\ the\ |on\ the\ )?(?:left|right)\ of|in\ front\ of
     |on\ top\ of|next\ to|beside|near|by|behind|under|underneath|below|beneath|above|over|on|in|inside|at|against
-    |during)(?=\s))+)""",
+    |during|between|among|along|across|through|around)(?=\s))+|\s+(?=(?:underwater|indoors|outdoors)$))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ARTICLE = re.compile(r"^(?:an?|the|some|one)\s+", re.IGNORECASE)
@@ -42,27 +43,30 @@ class Phrase:
         """Its link's words, such as "left of". A comma has none."""
         return re.sub(r"^(?:(?:and|to the|on the) )+", "", " ".join(re.findall(r"[\w&]+", self.link.casefold())))
 
-    @property
+    @cached_property
     def noun(self) -> str:
-        word = _head_word(self.name)
-        return word if word in nouns.FEATURES else _singular(word)
+        return _singular(_head_word(self.name))
 
     @property
     def kind(self) -> Kind:
         return nouns.KINDS.get(self.noun, "object")
 
-    @property
+    def kind_of(self, form: Form | None) -> Kind:
+        """What it makes of a shape with that form."""
+        return "terrain" if self.role == "below" or form in ONLY_LAND else self.kind
+
+    @cached_property
     def count(self) -> int | None:
         """How many shapes it names; None for a plural with no number."""
         first = self.name.partition(" ")[0].casefold()
         if self.noun == _head_word(self.name):
-            return nouns.COUNTS.get(first, 1) if self.noun in ("sheep", "fish", "deer") else 1
+            return nouns.COUNTS.get(first, 1) if self.noun.endswith(("sheep", "fish", "deer")) else 1
         return int(first) if re.fullmatch("[1-9]", first) else nouns.COUNTS.get(first)
 
-    @property
+    @cached_property
     def each(self) -> str:
         """The name of one of its shapes: "brown dog" of "two brown dogs"."""
-        if self.count == 1 or self.kind == "terrain":
+        if self.count == 1 or self.kind == "terrain" or self.role != "thing":
             return self.name
         name = self.name.partition(" ")[2] if self.count else self.name
         return re.sub(rf"\b{re.escape(_head_word(self.name))}\b", self.noun, name, flags=re.IGNORECASE)
@@ -70,12 +74,16 @@ class Phrase:
 
 def phrases_of(job: Job) -> list[Phrase]:
     """Those of its objects, and those of its class that no object repeats."""
-    given = [phrase for named in job.objects for phrase in split(named.name, named.place)]
+    fuller = [phrase.name for phrase in split(job.class_name or "") if phrase.count == 1]
+    given = []
+    for named in job.objects:  # a "dog" with a place is the class's "brown dog"
+        name = next((name for name in fuller if name.endswith(" " + named.name)), named.name)
+        given += split(name, named.place, is_object=True)
     phrases = split(job.class_name or "", given=given)
     return phrases + [phrase for phrase in given if phrase not in phrases]
 
 
-def split(text: str, place: tuple[float, ...] = (), given: Sequence[Phrase] = ()) -> list[Phrase]:
+def split(text: str, place: tuple[float, ...] = (), given: Sequence[Phrase] = (), is_object: bool = False) -> list[Phrase]:
     """`text`'s phrases, of which the first is at `place`. One of `given` stands in for a phrase with its noun."""
     text = " ".join(text.split())
     pieces = [text] if imagenet.is_known(text) else _LINK.split(text)
@@ -88,7 +96,7 @@ def split(text: str, place: tuple[float, ...] = (), given: Sequence[Phrase] = ()
             before = phrases.pop()
             phrase = Phrase(before.text + phrase.link + phrase.text, before.link)
         owner = next((other for other in reversed(phrases) if other.role == "thing"), None)
-        phrase = replace(phrase, role=_role(phrase, phrases), owner=owner, place=() if phrases else place)
+        phrase = replace(phrase, role=_role(phrase, phrases, is_object), owner=owner, place=() if phrases else place)
         phrases.append(next((other for other in given if other.noun == phrase.noun and other not in phrases), phrase))
     return phrases
 
@@ -103,9 +111,9 @@ def _role_alone(phrase: Phrase) -> Role:
     return "setting" if phrase.noun in nouns.SURROUNDINGS and not is_class else "thing"
 
 
-def _role(phrase: Phrase, before: list[Phrase]) -> Role:
+def _role(phrase: Phrase, before: list[Phrase], is_object: bool) -> Role:
     if not any(other.role == "thing" for other in before):
-        return _role_alone(phrase)
+        return "feature" if is_object and phrase.noun in nouns.FEATURES - nouns.DETACHABLE else _role_alone(phrase)
     owned = phrase.relation in _OWNING or (phrase.relation in _LISTING and before[-1].role == "feature")
     if phrase.relation == "wearing" or (owned and phrase.noun in nouns.FEATURES and phrase.text != "the shade"):
         return "feature"
@@ -134,6 +142,6 @@ def _head_word(name: str) -> str:
 def _singular(word: str) -> str:
     if word in nouns.PLURALS:
         return nouns.PLURALS[word]
-    if len(word) < 4 or word.endswith(("ss", "us", "is")) or imagenet.is_known(word):
+    if len(word) < 4 or word.endswith(nouns.NOT_PLURAL) or imagenet.is_known(word):
         return word
     return re.sub(r"(?<=sh|ch|ss)es$|(?<=x)es$|s$", "", re.sub(r"(?<=..)ies$", "y", word))

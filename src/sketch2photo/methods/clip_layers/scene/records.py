@@ -10,6 +10,9 @@ from sketch2photo.methods.clip_layers.drawing import Mask
 
 # An object has an outline of its own. Terrain is an area of the land, such as mountains, a path or a pond.
 Kind = Literal["object", "terrain", "sun", "moon", "cloud"]
+# What a shape's geometry alone says that it is. A band is the land below a second line, such as a shore.
+Form = Literal["sun", "frame", "mountains", "hills", "path", "band"]
+ONLY_LAND = ("hills", "path", "band")  # a mere line or two
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -17,19 +16,21 @@ from sketch2photo.methods.clip_layers.scene.masks import (
     hull,
     pieces,
     share,
+    union,
 )
 from sketch2photo.methods.clip_layers.scene.page import SIDE
+from sketch2photo.methods.clip_layers.scene.records import Form
 from sketch2photo.sketch.morphology import closed, dilated, opened
-
-# What a shape's geometry alone says that it is. A band is the land below a second line, such as a shore.
-Form = Literal["sun", "frame", "mountains", "hills", "path", "band"]
 
 MOST_THINGS = 12  # the smaller ones beyond these are left to the surroundings
 MOST_PIECES = 120
-TOUCH = 1  # strokes within twice this of each other touch
+TOUCH = 4  # shapes that come this near are one, until a name or a place parts them
 SMALLEST_CLOSED, SMALLEST_TANGLE, SMALLEST_STROKE = 0.035 * SIDE, 0.1 * SIDE, 0.25 * SIDE
 REACH, LOOSE_REACH = 0.06, 0.1  # of a thing's size: how far off its loose strokes may lie
+TANGLE = 2.2  # the length of a tangle's strokes against its size
+OVERLAP, SMALLEST_NEIGHBOUR = 0.3, 0.2
 FEWEST_RAYS = 4
+SKY, CLEAR = 0.4, 0.08 * SIDE
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,16 @@ class Shape:
     @cached_property
     def box(self) -> Box:
         return box_of(self.body)
+
+    @property
+    def size(self) -> int:
+        left, top, right, bottom = self.box
+        return max(right - left, bottom - top)
+
+    @property
+    def is_flat(self) -> bool:
+        left, top, right, bottom = self.box
+        return right - left > 3 * (bottom - top)
 
     @cached_property
     def hull(self) -> Mask:
@@ -60,30 +71,32 @@ class Shape:
 
 def group(lines: Mask, pen: int, horizon: Mask | None, is_scene: bool) -> tuple[list[Shape], list[Shape]]:
     """The things, from the largest down, and the stray marks. Unless it `is_scene`, what lies close is one thing."""
-    things: list[Shape] = []
-    marks: list[Shape] = []
-    for piece in pieces(filled(dilated(lines, TOUCH)), MOST_PIECES):
-        ink = lines & piece
-        shape = Shape(ink, _body(ink, horizon) if extent(ink) >= SMALLEST_CLOSED else ink)
-        (things if _is_substantial(shape, pen) else marks).append(shape)
-    for index, thing in enumerate(things[:MOST_THINGS]):
-        if rays := _rays(thing, marks, pen):
-            things[index], marks = rays, [mark for mark in marks if not (mark.ink & rays.ink).any()]
-    hosts: list[Shape] = []
-    strays = []
-    for index, shape in enumerate([*things, *marks]):
-        host = next((at for at, other in enumerate(hosts) if _belongs(shape, other, pen, is_scene)), None)
-        if host is not None:
-            hosts[host] |= shape
-        elif index < len(things) and len(hosts) < MOST_THINGS:
-            hosts.append(shape)
-        else:
-            strays.append(shape)
-    return [replace(host, form="frame") if _hangs(host, horizon) else host for host in hosts], strays
+    inks = [lines & piece for piece in pieces(filled(dilated(lines, 1)), MOST_PIECES)]
+    shapes = [Shape(ink, _body(ink, horizon) if extent(ink) >= SMALLEST_CLOSED else ink) for ink in inks]
+    for shape in shapes[: 2 * MOST_THINGS]:
+        if sun := _with_rays(shape, shapes, pen):
+            shapes = [sun if other is shape else other for other in shapes if other is shape or not area(other.ink & sun.ink)]
+    # The second round joins the shapes that their loose strokes have grown into each other.
+    for _ in range(2):
+        shapes = _gathered(shapes, pen, is_scene)
+    things = [shape for shape in shapes if _is_substantial(shape, pen)][:MOST_THINGS]
+    marks = [shape for shape in shapes if shape not in things]
+    return [replace(thing, form="frame") if _hangs(thing, horizon) else thing for thing in things], marks
 
 
 def is_closed(shape: Shape, pen: int) -> bool:
-    return area(shape.body) - area(shape.ink) > 0.4 * extent(shape.ink) * pen + 0.02 * extent(shape.ink) ** 2
+    return area(shape.body) - area(shape.ink) > shape.size * (0.4 * pen + 0.02 * shape.size)
+
+
+def is_apart(shape: Shape, subject: Shape, pen: int) -> bool:
+    """Whether it is more than a loose stroke of the subject."""
+    return (is_closed(shape, pen) and is_closed(subject, pen)) or subject.distance[shape.ink].min() > CLEAR
+
+
+def is_in_the_sky(shape: Shape, subject: Shape) -> bool:
+    """Whether it is a sun, or high up and well clear of the subject, as a moon or a cloud is."""
+    is_high = shape.box[3] < SKY * len(shape.ink) and shape.box[3] < (subject.box[1] + subject.box[3]) / 2
+    return shape.form == "sun" or (is_high and subject.distance[shape.ink].min() > CLEAR)
 
 
 def disc(shape: Shape, pen: int) -> Mask:
@@ -100,16 +113,32 @@ def _body(ink: Mask, horizon: Mask | None) -> Mask:
         walls[:3, left:right] = True
         walls[:bottom, :3] |= left < 3
         walls[:bottom, -3:] |= right > ink.shape[1] - 3
-    return filled(closed(ink, 2) | (filled(walls) & ~walls & hull(ink)))
+    body = closed(ink, 2)
+    body[top:bottom, left:right] |= opened(filled(walls), 3)[top:bottom, left:right]
+    return filled(body)
 
 
 def _is_substantial(shape: Shape, pen: int) -> bool:
     """Whether it could be a thing by itself, as a wave or a tuft of grass could not."""
-    size = extent(shape.ink)
-    if size < SMALLEST_CLOSED or is_closed(shape, pen):
-        return size >= SMALLEST_CLOSED
-    is_tangle = size >= SMALLEST_TANGLE and area(shape.ink) > 2.2 * size * pen
-    return (is_tangle or size >= SMALLEST_STROKE) and area(shape.hull) > 0.15 * size**2
+    if shape.size < SMALLEST_CLOSED or is_closed(shape, pen):
+        return shape.size >= SMALLEST_CLOSED
+    is_tangle = shape.size >= SMALLEST_TANGLE and area(shape.ink) > TANGLE * shape.size * pen
+    return is_tangle or (shape.size >= SMALLEST_STROKE and not shape.is_flat)
+
+
+def _gathered(shapes: list[Shape], pen: int, is_scene: bool) -> list[Shape]:
+    """Each shape joins the first larger one that it belongs to."""
+    hosts: list[Shape] = []
+    strays = []
+    for shape in sorted(shapes, key=lambda shape: -shape.size):
+        at = next((at for at, host in enumerate(hosts) if _belongs(shape, host, pen, is_scene)), None)
+        if at is not None:
+            hosts[at] |= shape
+        elif len(hosts) < 2 * MOST_THINGS and (shape.size >= SMALLEST_TANGLE or _is_substantial(shape, pen)):
+            hosts.append(shape)
+        else:
+            strays.append(shape)
+    return hosts + strays
 
 
 def _hangs(shape: Shape, horizon: Mask | None) -> bool:
@@ -120,19 +149,20 @@ def _hangs(shape: Shape, horizon: Mask | None) -> bool:
 
 
 def _belongs(shape: Shape, host: Shape, pen: int, is_scene: bool) -> bool:
-    if shape.form == "sun":
+    reach = max((REACH if is_scene else LOOSE_REACH) * host.size, TOUCH)
+    if max(*np.subtract(shape.box[:2], host.box[2:]), *np.subtract(host.box[:2], shape.box[2:])) > reach:
+        return False
+    if "sun" in (shape.form, host.form):
         return share(shape.ink, host.body) > 0.5
-    left, top, right, bottom = shape.box
-    if is_scene and right - left > 3 * (bottom - top) and top > host.box[3] - pen:  # a wave, or a shadow
+    if is_scene and shape.is_flat and shape.box[1] > host.box[3] - pen and not is_closed(shape, pen):  # a wave
         return False
-    if share(shape.ink, host.hull) > 0.5:
+    if share(shape.ink, host.hull) > (OVERLAP if is_scene else 0):
         return True
-    if is_scene and is_closed(shape, pen) and extent(shape.ink) > 0.2 * extent(host.ink):
-        return False
-    return bool(host.distance[shape.ink].min() < (REACH if is_scene else LOOSE_REACH) * extent(host.ink))
+    stands_alone = is_scene and is_closed(shape, pen) and shape.size > SMALLEST_NEIGHBOUR * host.size
+    return bool(host.distance[shape.ink].min() < (TOUCH if stands_alone else reach))
 
 
-def _rays(shape: Shape, marks: list[Shape], pen: int) -> Shape | None:
+def _with_rays(shape: Shape, others: list[Shape], pen: int) -> Shape | None:
     """The sun, if `shape` is round and strokes point away from it on several sides."""
     if shape.box[1] > len(shape.ink) / 2 or not is_closed(shape, pen):
         return None
@@ -141,16 +171,17 @@ def _rays(shape: Shape, marks: list[Shape], pen: int) -> Shape | None:
     if area(core) < 0.35 * size**2 or share(core, shape.body) < 0.9:
         return None
     centre, distance = np.argwhere(core).mean(0), distance_to(core)
-    loose = [mark.ink for mark in marks if distance[mark.ink].min() < 0.6 * size and extent(mark.ink) < 1.5 * size]
+    small = [other for other in others if other is not shape and other.size < 1.5 * size]
+    loose = [other.ink for other in small if distance[other.ink].min() < 0.6 * size]
     rays, directions = [], []
     for stroke in [*pieces(shape.ink & (distance > pen), 4 * FEWEST_RAYS), *loose]:
         offsets = np.argwhere(stroke) - centre
         outward = offsets.mean(0) / max(np.linalg.norm(offsets.mean(0)), 1)
         along, across = np.ptp(offsets @ outward), np.ptp(offsets @ [-outward[1], outward[0]])
-        if along > 1.3 * across:
+        if along > across and across < max(along / 2, 2 * pen):
             rays.append(stroke)
             directions.append(outward)
     if len(rays) < FEWEST_RAYS or np.linalg.norm(np.mean(directions, 0)) > 0.92:
         return None
-    ink = np.any([shape.ink, *rays], 0)
+    ink = union(shape.ink, *rays)
     return Shape(ink, shape.body | ink, "sun")

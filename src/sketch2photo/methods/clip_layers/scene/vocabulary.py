@@ -16,10 +16,8 @@ SURROUNDINGS = _words("""
     spring summer autumn fall horizon distance foreground star wave
 """)
 SKIES = _words("sky")
-GROUNDS = _words("""
-    ground floor grass lawn meadow field pasture sand desert snow ice lake sea ocean water bay seabed tabletop
-    countertop counter
-""")
+WATERS = _words("lake sea ocean water bay")
+GROUNDS = WATERS | _words("ground floor grass lawn meadow field pasture sand desert snow ice seabed tabletop counter")
 RIDGES = _words("mountain hill dune alp peak cliff")
 WAYS = _words("path pathway footpath road street lane trail track driveway walkway river stream creek")
 PATCHES = _words("pond pool puddle beach shore pavement sidewalk rug carpet")
@@ -27,21 +25,26 @@ UNDERFOOT = WAYS | PATCHES | _words("table desk shelf")  # the ground, if they h
 KINDS: dict[str, Kind] = {"sun": "sun", "moon": "moon", "cloud": "cloud"}
 KINDS.update(dict.fromkeys(RIDGES | WAYS | PATCHES, "terrain"))
 
-# What a thing has or wears, and so is never another thing when it follows "with" or "in".
-FEATURES = _words("""
-    eye ear nose mouth lip beard moustache hair face head neck arm hand leg foot feet tail wing fur mane horn beak
-    feather spot stripe dot pattern collar smile glasses hat cap dress suit shirt coat jacket scarf boot trousers
-    skirt uniform sole lace heel toe logo clasp buckle strap zip button handle lid spout seat back backrest cushion
-    frame roof door window chimney wheel tyre tire rim sail hull trunk leaf leaves stem petal shade lampshade screen
-    trim finish top base label icing frosting
+# What a thing has or wears, and so is no other thing when it follows "with" or "in". Only some are ever drawn alone.
+DETACHABLE = _words("""
+    face head hand eye feather leaf glasses hat cap dress suit shirt coat jacket scarf boot trousers skirt cushion
+    door window frame screen
 """)
+FEATURES = DETACHABLE | _words("""
+    ear nose mouth lip beard moustache hair neck arm leg foot tail wing fur mane horn beak spot stripe dot pattern
+    collar smile uniform sole lace heel toe logo clasp buckle strap zip button handle lid spout seat back backrest roof
+    chimney wheel tyre tire rim sail hull trunk stem petal shade lampshade trim finish top base label icing frosting
+""")
+PEOPLE = _words("person man woman boy girl child baby")
 ADJECTIVES = _words("""
     big small large little tall short long old young new tiny huge cute fluffy furry shiny rusty wooden modern dark
     bright soft warm cold calm sunny snowy rainy misty foggy stormy cloudy happy sleek round striped spotted
 """)
 PAIRS = ("bow and arrow", "fish and chips", "mortar and pestle", "cup and saucer", "macaroni and cheese")
 COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+NOT_PLURAL = ("ss", "us", "is", "glasses", "trousers", "scissors", "phones", "jeans", "shorts", "rhinoceros", "lens", "canvas")
 PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child", "geese": "goose", "mice": "mouse"}
+PLURALS |= {"feet": "foot", "leaves": "leaf", "wolves": "wolf", "shelves": "shelf", "buses": "bus"}
 
 # What people put in scenes. An unnamed shape is more likely one of these than one of ImageNet's classes.
 # fmt: off

@@ -12,7 +12,7 @@ from sketch2photo.methods.clip_layers.scene.phrases import Phrase, phrases_of, s
     ("text", "expected"),
     [
         ("dog beside a bicycle", "dog | bicycle"),
-        ("A Dog,  and to the left of it", "Dog | it"),
+        ("A Dog,  a cat, AND a ball", "Dog | cat | ball"),
         ("house with a tree, sun and path", "house | tree | sun | path"),
         ("house,tree;sun", "house | tree | sun"),
         ("sailing boat on a lake under mountains", "sailing boat | below: lake | mountains"),

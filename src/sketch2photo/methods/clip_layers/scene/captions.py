@@ -50,5 +50,6 @@ class Captions:
 def _surrounds(phrase: Phrase) -> bool:
     if phrase.role != "thing":
         return phrase.role != "feature"
-    is_place = phrase.relation in ("in", "at", "against", "during") and not imagenet.is_known(phrase.noun)
+    is_known = phrase.noun in nouns.HOLDERS or imagenet.is_known(phrase.noun)
+    is_place = phrase.relation in ("in", "at", "against", "during") and not is_known
     return phrase.kind != "object" or is_place or (phrase.relation == "on" and phrase.noun in nouns.UNDERFOOT)

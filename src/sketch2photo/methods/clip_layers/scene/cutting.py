@@ -34,15 +34,12 @@ class Cutter:
         parting = [(a, b) for a, b in options if (a.distance < b.distance)[first].all()]
         return min(((a, b) for a, b in parting if (b.distance < a.distance)[second].all()), key=width, default=None)
 
-    def likeliest(self) -> list[Halves]:
-        """The narrowest cut of each sort."""
-        apart, level, upright = self._apart(), self._straight(0), self._straight(1)
-        cuts = [min(sort, key=width) for sort in (apart, level, upright) if sort]
-        if level:  # the narrowest may be at a table's legs, and not at what stands on it
-            upper = area(min(level, key=width)[0].ink)
-            cuts += sorted((cut for cut in level if abs(area(cut[0].ink) / upper - 1) > 0.2), key=width)[:1]
-            # what sticks up may go on down in front of the other thing, as a cat on a sofa does
-            left, _, right, _ = min(level, key=width)[0].box
+    def likeliest(self, stacked: bool) -> list[Halves]:
+        """The few narrowest cuts, mostly level ones if one thing is said to be `stacked` on the other."""
+        level = _narrowest(self._straight(0), 3 if stacked else 1)
+        cuts = [*self._apart(), *level, *([] if stacked else _narrowest(self._straight(1), 2))]
+        if stacked and level:  # what sticks up may go on down in front of the other, as a cat on a sofa does
+            left, _, right, _ = min((upper for upper, _ in level), key=lambda upper: area(upper.body)).box
             column = np.zeros_like(self._loose)
             column[:, left:right] = True
             cuts += self._sizable([self.around(column)])
@@ -67,6 +64,15 @@ class Cutter:
 
     def _half(self, within: Mask) -> Shape:
         return Shape(self._shape.ink & within, self._shape.body & within)
+
+
+def _narrowest(cuts: list[Halves], count: int) -> list[Halves]:
+    """No two of them are alike."""
+    chosen: list[Halves] = []
+    for cut in sorted(cuts, key=width):
+        if all(area(cut[0].body ^ other[0].body) > SMALLEST_HALF * area(cut[0].body | cut[1].body) for other in chosen):
+            chosen.append(cut)
+    return chosen[:count]
 
 
 def width(halves: Halves) -> float:

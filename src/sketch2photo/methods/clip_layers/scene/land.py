@@ -19,9 +19,10 @@ FREE, OUTLINE, BARE = 1.0, 0.3, -0.4
 # As shares of the width: how far a horizon must reach, and how much of it must be free strokes.
 ALONE, IN_SCENE = (0.8, 0.25), (0.55, 0.12)
 MOST_BARE, MOST_BARE_RIDGE, LEAST_FREE_RIDGE = 0.2, 0.06, 0.6  # as shares of the line itself
+SHORT_RUN, LONG_RUN = 3, 10  # as radii: a free stretch that counts, and one that a horizon must have
 HIGHEST = 0.2  # a line above this share of the height is the edge of a strip of sky
 ROLLING = 4  # a line that strays this far from straight, on average, may be hills
-NARROWEST_RIDGE, SHORTEST_WAY = 0.25, 0.1 * SIDE
+NARROWEST_RIDGE, SHORTEST_WAY = 0.25, 0.07 * SIDE
 SHOULDERS = 0.45  # a path is taller than this against its width, and a portrait's shoulders are flatter
 
 
@@ -81,11 +82,12 @@ def _level_line(lines: Mask, pen: int, is_sure: bool, is_first: bool) -> tuple[A
         return None
     solid, level = _solid(lines), lines & ~opened(lines, pen + 2, 0)
     free, outline = _free(level, solid, pen), level & dilated(~solid, pen + 1, 0)
-    if opened(dilated(free, 1, 0), 0, 3).any(0).mean() < least_free:
+    if opened(dilated(free, 1, 0), 0, SHORT_RUN).any(0).mean() < least_free:
         return None
     ys = trace(np.select([free, outline, solid], [FREE, OUTLINE, 0], BARE), climb=2, cost=0.25)
-    anchors = np.flatnonzero(opened(dilated(free, 1, 0)[ys, columns][None], 0, 3))
-    if len(anchors) < max(least_free * width, 1):
+    is_free = dilated(free, 1, 0)[ys, columns][None]
+    anchors = np.flatnonzero(opened(is_free, 0, SHORT_RUN))
+    if len(anchors) < least_free * width or not opened(is_free, 0, LONG_RUN).any():
         return None
     # A horizon is free at its ends, and an animal's back is not.
     free_ends = int(anchors[0] < left + MARGIN) + int(anchors[-1] > right - MARGIN)
@@ -93,7 +95,8 @@ def _level_line(lines: Mask, pen: int, is_sure: bool, is_first: bool) -> tuple[A
         return None
     drawn = dilated(outline | free, 1, 0)[ys, columns]
     start, end = np.flatnonzero(drawn)[[0, -1]]
-    if end - start < least_span * width or (~dilated(solid, 3, 0))[ys, columns][start : end + 1].mean() > MOST_BARE:
+    bare = area(~dilated(solid, 3, 0)[ys, columns][start:end])
+    if end - start < least_span * width or bare > min(MOST_BARE * (end - start), len(anchors) / 2):
         return None
     # Beside a thing, the trace may have left the line for the thing's own outline.
     leeway = 2 + 0.06 * abs(columns[:, None] - anchors).min(1)

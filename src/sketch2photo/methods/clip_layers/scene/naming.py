@@ -1,142 +1,108 @@
-"""Which name goes with which shape, by CLIP's view of each shape alone and by where it lies."""
+"""Which name goes with which shape. Shapes are joined and cut until the names fit them."""
 
 from collections.abc import Sequence
-from functools import cache
+from itertools import combinations
 
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor
 
-from sketch2photo import imagenet
-from sketch2photo.clip.embedder import Embedder
-from sketch2photo.clip.space import EVERYDAY_BONUS, PROMPT, space
 from sketch2photo.methods.clip_layers.scene import vocabulary as nouns
 from sketch2photo.methods.clip_layers.scene.cutting import Cutter, Halves, width
-from sketch2photo.methods.clip_layers.scene.page import Page
+from sketch2photo.methods.clip_layers.scene.likeness import LIKELY, Likeness
 from sketch2photo.methods.clip_layers.scene.phrases import Phrase
-from sketch2photo.methods.clip_layers.scene.records import ONLY_LAND
 from sketch2photo.methods.clip_layers.scene.shapes import MOST_THINGS, Shape
-from sketch2photo.methods.clip_layers.words import without_colours
 
-# All of these are added to cosines, which run from about 0 for a wrong name to 0.4 for a right one.
-USUAL_BONUS, SKY_BONUS, FORM_BONUS, MISPLACED, NEVER = 0.1, 0.04, 0.15, -0.15, -2
-# How much worse than the best guess a name may fit a shape, and still get it.
-LISTED, DOUBTFUL, ANOTHER = 0.27, 0.2, 0.1
-RELATION, READING_ORDER, SIZE = 0.15, 0.005, 0.03  # across the whole picture
+# In the units of `Likeness.fits`. How much worse than the best guess a name may fit a shape, and still get it:
+LISTED, DOUBTFUL, ANOTHER, LAST_RESORT = 0.27, 0.2, 0.1, 1.0
+# What it is worth to be on the right side, across the whole picture:
+RELATION, READING_ORDER, SIZE = 0.15, 0.005, 0.03
 # How well a name must fit a shape for a cut to be tried, and then its half. A wide cut counts for less.
-GLIMPSE, CUT_FIT, CUT_WIDTH = 0.05, 0.17, 0.01
+GLIMPSE, CUT_FIT, CUT_WIDTH = 0.1, 0.17, 0.01
+# A shape that fits no word this well may be a piece of one that is within this many pixels.
+RECOGNISED, JOIN_GAP, MOST_JOINS = 0.3, 12, 4
 
 # The way from B to A, in "A left of B".
 DIRECTIONS = {"left of": (-1, 0), "right of": (1, 0), "in front of": (0, 1)}
 DIRECTIONS |= dict.fromkeys(("on", "on top of", "above", "over", "behind"), (0, -1))
 DIRECTIONS |= dict.fromkeys(("under", "underneath", "below", "beneath"), (0, 1))
-FORMS = {
-    "sun": {"sun"},
-    "frame": {"picture", "painting", "poster", "mirror", "window", "television", "tv"},
-    "mountains": nouns.RIDGES | {"volcano", "pyramid", "iceberg", "island", "tent"},
-    "hills": nouns.RIDGES,
-    "path": nouns.WAYS,
-    "band": nouns.WAYS | nouns.PATCHES | nouns.GROUNDS,
-}
 
 
-class Namer:
-    def __init__(self, clip: Embedder, page: Page) -> None:
-        self._clip, self._page = clip, page
-        self._contents: dict[Shape, Tensor] = {}
-
-    def name(self, phrases: list[Phrase], shapes: list[Shape], alone: bool) -> tuple[dict[Shape, Phrase], list[Shape]]:
-        """The shapes that get a name, and those that get none. A shape is cut if a thing would be left without one."""
-        things = [phrase for phrase in phrases if phrase.role == "thing"]
-        grounds = sorted((phrase for phrase in phrases if phrase.role == "below"), key=_is_dry)
-        rivals = things + grounds[1:]  # the farthest ground, which is the water if there is any, needs no shape
-        named = dict(zip(shapes, things, strict=False)) if alone else self._match(rivals, shapes)
-        for phrase in [phrase for phrase in things if phrase.kind == "object"][:MOST_THINGS]:
-            if len(shapes) >= MOST_THINGS or list(named.values()).count(phrase) >= (phrase.count or 1):
-                continue
-            hosts = [shape for shape, other in named.items() if not shape.form and other.kind == "object"]
-            fits = self._fits([phrase], hosts)[0] if hosts else np.zeros(1)
-            if fits.max() > GLIMPSE and (halves := self._cut(host := hosts[fits.argmax()], named[host], phrase)):
-                shapes = [*(shape for shape in shapes if shape is not host), *halves]
-                named |= dict(zip(halves, (named.pop(host), phrase), strict=True))
+def name_shapes(
+    phrases: list[Phrase], shapes: list[Shape], likeness: Likeness, pen: int, alone: bool
+) -> tuple[dict[Shape, Phrase], list[Shape]]:
+    """The shapes that get a name, and those that get none. One that is `alone` gets the first, unseen."""
+    things = [phrase for phrase in phrases if phrase.role == "thing"]
+    grounds = sorted((phrase for phrase in phrases if phrase.role == "below"), key=lambda p: p.noun not in nouns.WATERS)
+    if alone:
+        named = dict(zip(shapes, things, strict=False))
+    else:
+        shapes = _joined(shapes, sum(phrase.count or 1 for phrase in things if phrase.kind == "object"), likeness)
+        # The farthest ground, which is the water if there is any, is what lies below the horizon.
+        named = _match(things + grounds[1:], shapes, likeness)
+    for phrase in [phrase for phrase in things if phrase.kind == "object"][:MOST_THINGS]:
+        hosts = [shape for shape, other in named.items() if not shape.form and other.kind == "object"]
+        if not hosts or len(shapes) >= MOST_THINGS or list(named.values()).count(phrase) >= (phrase.count or 1):
+            continue
+        (fits,) = likeness.fits([phrase], hosts)
+        host = hosts[fits.argmax()]
+        if fits.max() > GLIMPSE and (halves := _cut(Cutter(host, pen), named[host], phrase, likeness)):
+            shapes = [*(shape for shape in shapes if shape is not host), *halves]
+            named |= zip(halves, (named.pop(host), phrase), strict=True)
+    if missing := [phrase for phrase in things if _is_listed(phrase) and phrase not in named.values()]:
         left = [shape for shape in shapes if shape not in named and not shape.form]
-        named |= self._match([phrase for phrase in things if _is_listed(phrase) and phrase not in named.values()], left, 1)
-        return named, [shape for shape in shapes if shape not in named]
-
-    def is_one_thing(self, whole: Shape, shapes: list[Shape], things: list[Phrase]) -> bool:
-        """Whether the whole drawing looks more like its subject than any of its shapes looks like anything."""
-        self._embed([whole, *shapes])
-        subject = things[0] if things else Phrase(self._guess(whole)[0])
-        fits = self._fits([subject], [whole, *shapes])[0]
-        return bool(fits[0] > max(fits[1:].max(), *(self._guess(shape)[1] - EVERYDAY_BONUS for shape in shapes)))
-
-    def guess(self, shapes: Sequence[Shape]) -> dict[Shape, Phrase]:
-        self._embed(shapes)
-        return {shape: Phrase(self._guess(shape)[0]) for shape in shapes}
-
-    def _match(self, phrases: Sequence[Phrase], shapes: Sequence[Shape], leeway: float = 0) -> dict[Shape, Phrase]:
-        """The best assignment. A phrase may get several shapes, or none."""
-        from scipy.optimize import linear_sum_assignment  # slow to import, and a single subject does without
-
-        if not phrases or not shapes:
-            return {}
-        fits = self._fits(phrases, shapes)
-        gains = fits - [self._guess(shape)[1] for shape in shapes]
-        slots = [(row, copy) for row, phrase in enumerate(phrases) for copy in range(phrase.count or MOST_THINGS)]
-        worth = np.array([gains[row] + leeway + _allowance(phrases[row], copy) for row, copy in slots])
-        worth = np.where(worth > 0, worth + _by_position(phrases, shapes)[[row for row, _ in slots]], 0)
-        pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
-        return {shapes[column]: phrases[slots[slot][0]] for slot, column in pairs if worth[slot, column] > 0}
-
-    def _cut(self, shape: Shape, first: Phrase, second: Phrase) -> Halves | None:
-        """A half for each of two things, if CLIP sees each in its half."""
-        cuts = Cutter(shape, self._page.pen).likeliest()
-        options = [*cuts, *((b, a) for a, b in cuts)]
-        self._embed([half for cut in cuts for half in cut])
-
-        fits = [self._fits([first, second], halves).diagonal() for halves in options]
-        worth = [(fit.sum() - CUT_WIDTH * width(cut)) * (fit.min() > CUT_FIT) for fit, cut in zip(fits, options, strict=True)]
-        return options[np.argmax(worth)] if max(worth, default=0) > 0 else None
-
-    def _guess(self, shape: Shape) -> tuple[str, float]:
-        if shape.form in ONLY_LAND:
-            return shape.form, 0
-        usual = self._fits(_usual(), [shape])[:, 0]
-        (other,), _, (fit,) = space().likeliest_words(self._contents[shape], 1)
-        is_usual = usual.max() + USUAL_BONUS > fit or Phrase(other).kind != "object" or shape.form
-        return nouns.USUAL_THINGS[usual.argmax()] if is_usual else other, max(usual.max(), fit.item() - EVERYDAY_BONUS)
-
-    def _fits(self, phrases: Sequence[Phrase], shapes: Sequence[Shape]) -> np.ndarray:
-        """[phrases, shapes]. A line drawing shows no colour, so a name counts both as it is and without one."""
-        self._embed(shapes)
-        names = [imagenet.in_words(phrase.each) for phrase in phrases]
-        texts = sum(self._texts(spelling) for spelling in (names, list(map(without_colours, names)))) / 2
-        contents = torch.stack([self._contents.get(shape, torch.zeros_like(space().sketch_style)) for shape in shapes])
-        return (texts @ contents.T).numpy() + [[_by_form(phrase.noun, shape) for shape in shapes] for phrase in phrases]
-
-    def _texts(self, names: list[str]) -> Tensor:
-        """[names, E]. The package knows many words by heart, and CLIP reads the others."""
-        known = dict(_known_texts())
-        if new := [name for name in names if name not in known]:
-            known |= dict(zip(new, self._clip.embed_texts(*map(PROMPT.format, new)), strict=True))
-        return space().text_content(torch.stack([known[name] for name in names]))
-
-    def _embed(self, shapes: Sequence[Shape]) -> None:
-        for shape in shapes:
-            if shape not in self._contents and shape.form not in ONLY_LAND:
-                content = self._clip.embed_sketch(self._page.portrait(shape.body)) - space().sketch_style
-                self._contents[shape] = F.normalize(content, dim=0)
+        left = [s for s, guess in zip(left, likeness.guesses(left), strict=True) if guess.phrase.kind == "object"]
+        named |= _match(missing, left, likeness, LAST_RESORT)
+    return named, [shape for shape in shapes if shape not in named]
 
 
-@cache
-def _usual() -> list[Phrase]:
-    return [Phrase(name) for name in nouns.USUAL_THINGS]
+def is_one_thing(whole: Shape, shapes: list[Shape], name: Phrase | None, likeness: Likeness) -> bool:
+    """Whether the whole drawing looks more like its subject than any of its shapes looks like anything."""
+    guess, *others = likeness.guesses([whole, *shapes])
+    (fits,) = likeness.fits([name or guess.phrase], [whole, *shapes])
+    return bool(fits[0] > max(*fits[1:], *(other.fit - LIKELY for other in others)))
 
 
-@cache
-def _known_texts() -> dict[str, Tensor]:
-    return dict(zip(space().words, space().texts, strict=True))
+def _match(
+    phrases: Sequence[Phrase], shapes: Sequence[Shape], likeness: Likeness, leeway: float = 0
+) -> dict[Shape, Phrase]:
+    """The best assignment. A phrase may get several shapes, or none."""
+    if not phrases or not shapes:
+        return {}
+    from scipy.optimize import linear_sum_assignment  # slow to import, and a single subject does without
+
+    gains = likeness.fits(phrases, shapes) - [guess.fit for guess in likeness.guesses(shapes)]
+    slots = [(row, copy) for row, phrase in enumerate(phrases) for copy in range(phrase.count or MOST_THINGS)]
+    worth = np.array([gains[row] + leeway + _allowance(phrases[row], copy) for row, copy in slots])
+    worth = np.where(worth > 0, worth + _by_position(phrases, shapes)[[row for row, _ in slots]], 0)
+    pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
+    return {shapes[column]: phrases[slots[slot][0]] for slot, column in pairs if worth[slot, column] > 0}
+
+
+def _joined(shapes: list[Shape], fewest: int, likeness: Likeness) -> list[Shape]:
+    """Neighbours are one thing if they look more like something together than either does alone."""
+    for _ in range(min(MOST_JOINS, sum(not shape.form for shape in shapes) - fewest)):
+        fit = {shape: guess.fit for shape, guess in zip(shapes, likeness.guesses(shapes), strict=True)}
+        pairs = [(a, b) for a, b in combinations(shapes, 2) if not (a.form or b.form)]
+        pairs = [(a, b) for a, b in pairs if min(fit[a], fit[b]) < RECOGNISED and a.distance[b.ink].min() < JOIN_GAP]
+        unions = [a | b for a, b in pairs[:MOST_JOINS]]
+        gains = [both.fit - max(fit[a], fit[b]) for both, (a, b) in zip(likeness.guesses(unions), pairs, strict=False)]
+        if max(gains, default=0) <= 0:
+            break
+        best = int(np.argmax(gains))
+        shapes = [unions[best], *(shape for shape in shapes if shape not in pairs[best])]
+    return shapes
+
+
+def _cut(cutter: Cutter, first: Phrase, second: Phrase, likeness: Likeness) -> Halves | None:
+    """A half for each of two things, if CLIP sees each in its half."""
+    relation = (first if first.owner is second else second).relation
+    if not (cuts := cutter.likeliest(stacked=relation in ("on", "on top of", "in", "under"))):
+        return None
+    ones, others = likeness.fits([first, second], [half for cut in cuts for half in cut]).reshape(2, -1, 2)
+    others = others[:, ::-1]  # [cuts, 2], by the half that `first` gets
+    costs = np.array([[CUT_WIDTH * width(cut)] for cut in cuts])
+    worth = np.where(np.minimum(ones, others) > CUT_FIT, ones + others - costs, -np.inf)
+    cut, half = divmod(int(worth.argmax()), 2)
+    return (cuts[cut][half], cuts[cut][1 - half]) if np.isfinite(worth.max()) else None
 
 
 def _allowance(phrase: Phrase, copy: int) -> float:
@@ -147,23 +113,6 @@ def _is_listed(phrase: Phrase) -> bool:
     """A thing that is listed is surely drawn, but "with a bell" or "on a hill" may have no shape."""
     is_aside = phrase.owner is not None and phrase.relation in ("with", "in", "on", "at", "holding")
     return not is_aside and phrase.count is not None and phrase.kind_of(None) == "object"
-
-
-def _is_dry(phrase: Phrase) -> bool:
-    return phrase.noun not in nouns.WATERS
-
-
-def _by_form(noun: str, shape: Shape) -> float:
-    if shape.form and noun in FORMS[shape.form]:
-        return FORM_BONUS
-    if shape.is_terrain:
-        return NEVER if shape.form in ONLY_LAND else MISPLACED
-    middle = (shape.box[1] + shape.box[3]) / 2 / len(shape.ink)
-    if noun in nouns.RIDGES:
-        return MISPLACED * (shape.box[2] - shape.box[0] < 0.2 * shape.ink.shape[1]) + MISPLACED * bool(shape.form)
-    if noun in ("sun", "moon", "cloud"):
-        return MISPLACED if middle > 0.55 else SKY_BONUS * (middle < 0.3)
-    return MISPLACED * (middle < 0.4 and noun in FORMS["band"])
 
 
 def _by_position(phrases: Sequence[Phrase], shapes: Sequence[Shape]) -> np.ndarray:

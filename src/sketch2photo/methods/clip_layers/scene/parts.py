@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketch2photo.methods.clip_layers.drawing import Mask
-from sketch2photo.methods.clip_layers.scene.masks import Labels, area, extent, filled, mostly_in, place_mask
+from sketch2photo.methods.clip_layers.scene.masks import Labels, area, extent, filled, mostly_in, nearest, place_mask
 from sketch2photo.methods.clip_layers.scene.phrases import Phrase
 from sketch2photo.methods.clip_layers.scene.shapes import Shape
 from sketch2photo.sketch.morphology import closed, components, dilated
@@ -41,6 +41,7 @@ USUAL = {
     "lampshade": Usual((0, 0, 1, 0.6), 0.3, 1, single=True),
     "label": Usual((0, 0.35, 1, 0.9), 0.08, 0.45, single=True),
 }
+NEAR = 12  # a point this close to a shape is on it
 SMALLEST_FACE, HAIR_GAP = 0.15, 0.07  # as shares of the portrait's area, and of its size
 
 
@@ -48,16 +49,21 @@ def part_at(shape: Shape, place: tuple[float, ...], pen: int) -> Mask:
     """The regions that a box mostly covers, or the one at a point. A box that covers none is taken as it is."""
     cells, where = _cells(shape.body, shape.ink)[0], place_mask(place, shape.ink.shape)
     if len(place) == 2:
-        where = dilated(where, pen + 2)
-        under = cells[where & (cells > 0)]
-        return _with_outline(cells == np.bincount(under).argmax(), shape, pen) if under.size else where
+        where = dilated(where, NEAR)
+        if not cells[where].any():
+            return where
+        return _with_outline(cells == nearest(cells, cells > 0)[place_mask(place, cells.shape)], shape, pen)
     snapped = _with_outline(mostly_in(cells, where, 0.6), shape, pen)
     return snapped if area(snapped) > 0.25 * area(where & shape.body) else where & shape.hull
 
 
-def usual_parts(phrases: list[Phrase], named: dict[Shape, Phrase], unnamed: list[Shape], pen: int) -> dict[Phrase, Mask]:
+def usual_parts(
+    phrases: list[Phrase], named: dict[Shape, Phrase], unnamed: list[Shape], pen: int
+) -> dict[Phrase, Mask]:
     """The phrases with neither a place nor a shape that can be found on their owners, or else on the largest thing."""
-    things = sorted((shape for shape in [*named, *unnamed] if not shape.is_terrain), key=lambda shape: -area(shape.body))
+    things = sorted(
+        (shape for shape in [*named, *unnamed] if not shape.is_terrain), key=lambda shape: -area(shape.body)
+    )
     parts = {}
     for phrase in phrases:
         shapes = [shape for shape, owner in named.items() if owner is phrase.owner] if phrase.owner else things[:1]
@@ -78,7 +84,7 @@ def _usual_part(shape: Shape, noun: str, pen: int) -> Mask | None:
     within = np.zeros_like(shape.ink)
     within[top:bottom, left:right] = place_mask(usual.box, (bottom - top, right - left))
     cells, stats = _cells(shape.body, shape.ink)
-    shares, aspects = stats[:, 4] / area(shape.body), stats[:, 2] / stats[:, 3]
+    shares, aspects = stats[:, 4] / max(area(shape.body), 1), stats[:, 2] / stats[:, 3].clip(1)
     fits = np.bincount(cells[within], minlength=len(stats)) > 0.8 * stats[:, 4]
     fits &= (usual.least < shares) & (shares < usual.most) & (usual.aspect[0] < aspects) & (aspects < usual.aspect[1])
     fits[0] = False

@@ -15,7 +15,7 @@ from sketch2photo.methods.clip_layers.words import COLOURS
 Role = Literal["thing", "feature", "setting", "above", "below"]
 
 _LINK = re.compile(
-    r"""((?:\s*[,;]\s*|\s+(?:and|&|with|wearing|holding|(?:to\ the\ |on\ the\ )?(?:left|right)\ of|in\ front\ of
+    r"""((?:\s*[,;]|\s+(?:and|&|with|wearing|holding|(?:to\ the\ |on\ the\ )?(?:left|right)\ of|in\ front\ of
     |on\ top\ of|next\ to|beside|near|by|behind|under|underneath|below|beneath|above|over|on|in|inside|at|against
     |during|between|among|along|across|through|around)(?=\s))+|\s+(?=(?:underwater|indoors|outdoors)$))""",
     re.IGNORECASE | re.VERBOSE,
@@ -83,7 +83,9 @@ def phrases_of(job: Job) -> list[Phrase]:
     return phrases + [phrase for phrase in given if phrase not in phrases]
 
 
-def split(text: str, place: tuple[float, ...] = (), given: Sequence[Phrase] = (), is_object: bool = False) -> list[Phrase]:
+def split(
+    text: str, place: tuple[float, ...] = (), given: Sequence[Phrase] = (), is_object: bool = False
+) -> list[Phrase]:
     """`text`'s phrases, of which the first is at `place`. One of `given` stands in for a phrase with its noun."""
     text = " ".join(text.split())
     pieces = [text] if imagenet.is_known(text) else _LINK.split(text)

@@ -10,12 +10,11 @@ from sketch2photo.methods.clip_layers.scene import vocabulary as nouns
 from sketch2photo.methods.clip_layers.scene.cutting import Cutter
 from sketch2photo.methods.clip_layers.scene.masks import area, place_mask, share
 from sketch2photo.methods.clip_layers.scene.page import Page
-from sketch2photo.methods.clip_layers.scene.parts import part_at
+from sketch2photo.methods.clip_layers.scene.parts import NEAR, part_at
 from sketch2photo.methods.clip_layers.scene.phrases import Phrase
 from sketch2photo.methods.clip_layers.scene.shapes import Shape
 
 HELD = 0.7  # the share of a shape's ink that a box must hold, to pick it whole
-NEAR = 12  # a point this close to a shape is on it
 
 
 @dataclass
@@ -43,7 +42,9 @@ class Placing:
             return shape.distance[point].min() + NEAR / 2 * (is_behind + (shape in self.marks))
 
         shape = min([*self.shapes, *self.named, *self.marks], key=distance, default=None)
-        if shape is None or (phrase.role in ("below", "setting") and (shape in self.marks or not shape.body[point].any())):
+        if shape is None or (
+            phrase.role in ("below", "setting") and (shape in self.marks or not shape.body[point].any())
+        ):
             return
         is_largest = all(area(other.body) <= area(shape.body) for other in [*self.shapes, *self.named])
         if phrase.role == "feature" or (phrase.noun in nouns.DETACHABLE and among_others and is_largest):
@@ -66,7 +67,11 @@ class Placing:
             self._name(held + marks, phrase)
         elif is_land:
             self.named[Shape(reduce(or_, (mark.ink for mark in marks), box & False), box, "band")] = phrase
-        elif host and not host.is_terrain and (phrase.role == "feature" or (share(box, host.hull) > 0.5 and not _is_thing(phrase))):
+        elif (
+            host
+            and not host.is_terrain
+            and (phrase.role == "feature" or (share(box, host.hull) > 0.5 and not _is_thing(phrase)))
+        ):
             self.parts[phrase] = part_at(host, phrase.place, self.page.pen)
         elif host and (halves := Cutter(host, self.page.pen).around(box))[0].ink.any():
             self._replace(host, halves[1])

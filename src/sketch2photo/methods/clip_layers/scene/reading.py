@@ -11,8 +11,9 @@ from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.scene.captions import Captions
 from sketch2photo.methods.clip_layers.scene.land import Land, find_land
 from sketch2photo.methods.clip_layers.scene.layers import Layers, back_to_front
+from sketch2photo.methods.clip_layers.scene.likeness import Likeness
 from sketch2photo.methods.clip_layers.scene.masks import as_place, share, union
-from sketch2photo.methods.clip_layers.scene.naming import Namer
+from sketch2photo.methods.clip_layers.scene.naming import is_one_thing, name_shapes
 from sketch2photo.methods.clip_layers.scene.page import Page
 from sketch2photo.methods.clip_layers.scene.parts import usual_parts
 from sketch2photo.methods.clip_layers.scene.phrases import Phrase, phrases_of
@@ -24,20 +25,21 @@ from sketch2photo.methods.clip_layers.scene.shapes import Shape, group, is_apart
 def read_scene(job: Job, clip: Embedder) -> Scene:
     """A single subject comes back as one thing with the job's own sketch. If plainly so, CLIP is not asked."""
     phrases, page = phrases_of(job), Page.of(job.sketch)
-    namer = Namer(clip, page)
+    likeness = Likeness(clip, page)
     things = [phrase for phrase in phrases if phrase.role == "thing"]
-    land, shapes, marks = _take_apart(page, things, namer, has_objects=bool(job.objects))
+    land, shapes, marks = _take_apart(page, things, likeness, has_objects=bool(job.objects))
     placing = Placing(page, shapes + land.terrain, marks)
     placing.place(phrases)
     alone = land.ground is None and not land.terrain and len(placing.named) + len(placing.shapes) == 1
-    named, unnamed = namer.name([phrase for phrase in phrases if not phrase.place], placing.shapes, alone)
+    unplaced = [phrase for phrase in phrases if not phrase.place]
+    named, unnamed = name_shapes(unplaced, placing.shapes, likeness, page.pen, alone)
     named = placing.named | named
     parts = placing.parts | usual_parts(phrases, named, unnamed, page.pen)
     unnamed = [shape for shape in unnamed if shape.form != "band"]
     if len(named) + len(unnamed) <= (1 if alone else 0):
         return _single(job, page, phrases, next(iter(named.values()), None), parts)
 
-    named |= namer.guess(unnamed)
+    named |= zip(unnamed, (guess.phrase for guess in likeness.guesses(unnamed)), strict=True)
     layers = Layers(page, land, list(named))
     captions = Captions(phrases, list(named.values()), parts, job.setting, has_ground=land.ground is not None)
     owners = {part: _owner(region, list(named)) for part, region in parts.items()}
@@ -55,16 +57,20 @@ def read_scene(job: Job, clip: Embedder) -> Scene:
     return Scene(layered, layers.rest(), captions.setting, ground, captions.above, captions.below, matched)
 
 
-def _take_apart(page: Page, things: list[Phrase], namer: Namer, has_objects: bool) -> tuple[Land, list[Shape], list[Shape]]:
+def _take_apart(
+    page: Page, things: list[Phrase], likeness: Likeness, has_objects: bool
+) -> tuple[Land, list[Shape], list[Shape]]:
     """The land, the shapes and the stray marks; or the whole drawing as one shape, if nothing speaks for more."""
     is_scene = sum(phrase.count or 1 for phrase in things) > 1
     land = find_land(page.lines, page.pen, is_scene, is_scene and any(thing.kind == "terrain" for thing in things))
     shapes, marks = group(land.lines, page.pen, land.horizon, is_scene or land.ground is not None)
     names_one = bool(things and things[0].count) and not has_objects
-    has_several = any(is_in_the_sky(shape, shapes[0]) if names_one else is_apart(shape, shapes[0], page.pen) for shape in shapes[1:])
+    has_several = any(
+        is_in_the_sky(shape, shapes[0]) if names_one else is_apart(shape, shapes[0], page.pen) for shape in shapes[1:]
+    )
     whole = Shape(page.lines, union(page.lines, *(shape.body for shape in shapes)))
     comes_apart = land.terrain or has_several or (shapes and (is_scene or land.ground is not None))
-    if comes_apart and (is_scene or not namer.is_one_thing(whole, shapes + land.terrain, things)):
+    if comes_apart and (is_scene or not is_one_thing(whole, shapes + land.terrain, next(iter(things), None), likeness)):
         return land, shapes, marks
     return Land(page.lines), [whole], []
 
@@ -88,4 +94,8 @@ def _parts(page: Page, regions: dict[Phrase, Mask]) -> tuple[Part, ...]:
 
 def _boxes(found: list[tuple[Phrase, Mask]]) -> tuple[NamedObject, ...]:
     counts = Counter(phrase for phrase, _ in found)
-    return tuple(NamedObject(phrase.each if counts[phrase] > 1 else phrase.name, as_place(mask)) for phrase, mask in found if not phrase.place)
+    return tuple(
+        NamedObject(phrase.each if counts[phrase] > 1 else phrase.name, as_place(mask))
+        for phrase, mask in found
+        if not phrase.place
+    )

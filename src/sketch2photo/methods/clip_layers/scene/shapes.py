@@ -26,6 +26,7 @@ MOST_THINGS = 12  # the smaller ones beyond these are left to the surroundings
 MOST_PIECES = 120
 TOUCH = 4  # shapes that come this near are one, until a name or a place parts them
 SMALLEST_CLOSED, SMALLEST_TANGLE, SMALLEST_STROKE = 0.035 * SIDE, 0.1 * SIDE, 0.25 * SIDE
+SMALLEST_FIGURE = 0.06 * SIDE  # with a loop in it, as a stick figure's head is
 REACH, LOOSE_REACH = 0.06, 0.1  # of a thing's size: how far off its loose strokes may lie
 TANGLE = 2.2  # the length of a tangle's strokes against its size
 OVERLAP, SMALLEST_NEIGHBOUR = 0.3, 0.2
@@ -75,7 +76,9 @@ def group(lines: Mask, pen: int, horizon: Mask | None, is_scene: bool) -> tuple[
     shapes = [Shape(ink, _body(ink, horizon) if extent(ink) >= SMALLEST_CLOSED else ink) for ink in inks]
     for shape in shapes[: 2 * MOST_THINGS]:
         if sun := _with_rays(shape, shapes, pen):
-            shapes = [sun if other is shape else other for other in shapes if other is shape or not area(other.ink & sun.ink)]
+            shapes = [
+                sun if other is shape else other for other in shapes if other is shape or not area(other.ink & sun.ink)
+            ]
     # The second round joins the shapes that their loose strokes have grown into each other.
     for _ in range(2):
         shapes = _gathered(shapes, pen, is_scene)
@@ -123,7 +126,8 @@ def _is_substantial(shape: Shape, pen: int) -> bool:
     if shape.size < SMALLEST_CLOSED or is_closed(shape, pen):
         return shape.size >= SMALLEST_CLOSED
     is_tangle = shape.size >= SMALLEST_TANGLE and area(shape.ink) > TANGLE * shape.size * pen
-    return is_tangle or (shape.size >= SMALLEST_STROKE and not shape.is_flat)
+    has_loop = shape.size >= SMALLEST_FIGURE and area(filled(shape.ink)) > area(shape.ink) + pen
+    return is_tangle or has_loop or (shape.size >= SMALLEST_STROKE and not shape.is_flat)
 
 
 def _gathered(shapes: list[Shape], pen: int, is_scene: bool) -> list[Shape]:

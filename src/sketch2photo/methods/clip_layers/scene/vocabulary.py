@@ -35,6 +35,8 @@ FEATURES = DETACHABLE | _words("""
     collar smile uniform sole lace heel toe logo clasp buckle strap zip button handle lid spout seat back backrest roof
     chimney wheel tyre tire rim sail hull trunk stem petal shade lampshade trim finish top base label icing frosting
 """)
+HOLDERS = _words("box basket bowl glass jar cage nest bag")  # "in a box" is no setting, as "in Paris" is
+LEAFY = ("tree", "oak")
 PEOPLE = _words("person man woman boy girl child baby")
 ADJECTIVES = _words("""
     big small large little tall short long old young new tiny huge cute fluffy furry shiny rusty wooden modern dark
@@ -42,7 +44,20 @@ ADJECTIVES = _words("""
 """)
 PAIRS = ("bow and arrow", "fish and chips", "mortar and pestle", "cup and saucer", "macaroni and cheese")
 COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
-NOT_PLURAL = ("ss", "us", "is", "glasses", "trousers", "scissors", "phones", "jeans", "shorts", "rhinoceros", "lens", "canvas")
+NOT_PLURAL = (
+    "ss",
+    "us",
+    "is",
+    "glasses",
+    "trousers",
+    "scissors",
+    "phones",
+    "jeans",
+    "shorts",
+    "rhinoceros",
+    "lens",
+    "canvas",
+)
 PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child", "geese": "goose", "mice": "mouse"}
 PLURALS |= {"feet": "foot", "leaves": "leaf", "wolves": "wolf", "shelves": "shelf", "buses": "bus"}
 
@@ -51,6 +66,6 @@ PLURALS |= {"feet": "foot", "leaves": "leaf", "wolves": "wolf", "shelves": "shel
 USUAL_THINGS = (
     "sun", "moon", "cloud", "mountains", "pond", "tree", "pine tree", "palm tree", "bush", "flower", "potted plant",
     "rock", "house", "building", "fence", "street lamp", "tent", "person", "dog", "cat", "bird", "fish", "car", "boat",
-    "bicycle", "ball", "framed picture", "window", "door", "lamp", "table", "chair", "sofa", "cup", "bottle",
+    "bicycle", "ball", "framed landscape picture", "window", "door", "lamp", "table", "chair", "sofa", "cup", "bottle",
 )
 # fmt: on

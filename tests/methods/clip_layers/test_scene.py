@@ -182,6 +182,12 @@ def test_a_single_subject_is_untouched_and_needs_no_clip(path, named):
     assert (thing.name, thing.kind, scene.ground) == (path.stem if named else None, "object", None)
 
 
+def test_a_terrain_that_is_named_but_not_drawn_is_the_setting(embedder):
+    sketch = Image.open(EXAMPLES / "songbird.png").convert("RGB")
+    scene = read(sketch, embedder, "songbird on a hill")
+    assert ([thing.sketch for thing in scene.things], scene.setting) == ([sketch], "a hill")
+
+
 def test_the_number_of_things_is_limited():
     sketch, pen = paper()
     for x, y in np.ndindex(10, 6):

@@ -34,8 +34,8 @@ class Land:
     terrain: list[Shape] = field(default_factory=list)
 
 
-def find_land(lines: Mask, pen: int, is_scene: bool, has_terrain: bool) -> Land:
-    """Less evidence will do if the words say that this `is_scene`, or that it `has_terrain`."""
+def find_land(lines: Mask, pen: int, is_scene: bool, has_ridge: bool, has_way: bool) -> Land:
+    """Less evidence will do if the words say that this `is_scene`, or name a ridge or a way."""
     land = Land(lines)
     height, width = lines.shape
     rows, floor = np.arange(height)[:, None], np.full(width, height - 1.0)
@@ -54,9 +54,10 @@ def find_land(lines: Mask, pen: int, is_scene: bool, has_terrain: bool) -> Land:
         land.terrain += [Shape(ink, rows >= ys, "band") for ys, ink in levels[first + 1 :]]
     shared = [_shared(land.lines, ys, stroke, pen) for ys, stroke in levels]
     land.lines = union(land.lines, *(across for across, _ in shared))
-    if levels or has_terrain:
+    if levels or has_ridge:
         _take_ridge(land, np.min([floor, *(ys for ys, _ in levels)], axis=0), floor, pen)
-        _take_way(land, pen, has_terrain)
+    if levels or has_way:
+        _take_way(land, pen, has_way)
     land.lines = union(land.lines, *(connected_to(land.lines, land.lines | bases) for _, bases in shared))
     return land
 

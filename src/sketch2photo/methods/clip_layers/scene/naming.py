@@ -47,7 +47,7 @@ def name_shapes(
         if fits.max() > GLIMPSE and (halves := _cut(Cutter(host, pen), named[host], phrase, likeness)):
             shapes = [*(shape for shape in shapes if shape is not host), *halves]
             named |= zip(halves, (named.pop(host), phrase), strict=True)
-    if missing := [phrase for phrase in things if _is_listed(phrase) and phrase not in named.values()]:
+    if missing := [phrase for phrase in things if phrase.is_listed and phrase not in named.values()]:
         left = [shape for shape in shapes if shape not in named and not shape.form]
         left = [s for s, guess in zip(left, likeness.guesses(left), strict=True) if guess.phrase.kind == "object"]
         named |= _match(missing, left, likeness, LAST_RESORT)
@@ -106,13 +106,7 @@ def _cut(cutter: Cutter, first: Phrase, second: Phrase, likeness: Likeness) -> H
 
 
 def _allowance(phrase: Phrase, copy: int) -> float:
-    return ANOTHER if copy and phrase.count is None else LISTED if _is_listed(phrase) else DOUBTFUL
-
-
-def _is_listed(phrase: Phrase) -> bool:
-    """A thing that is listed is surely drawn, but "with a bell" or "on a hill" may have no shape."""
-    is_aside = phrase.owner is not None and phrase.relation in ("with", "in", "on", "at", "holding")
-    return not is_aside and phrase.count is not None and phrase.kind_of(None) == "object"
+    return ANOTHER if copy and phrase.count is None else LISTED if phrase.is_listed else DOUBTFUL
 
 
 def _by_position(phrases: Sequence[Phrase], shapes: Sequence[Shape]) -> np.ndarray:

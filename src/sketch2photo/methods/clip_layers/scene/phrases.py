@@ -51,6 +51,12 @@ class Phrase:
     def kind(self) -> Kind:
         return nouns.KINDS.get(self.noun, "object")
 
+    @property
+    def is_listed(self) -> bool:
+        """A thing that is listed is surely drawn, but "with a bell" or "on a hill" may have no shape."""
+        is_aside = self.owner is not None and self.relation in ("with", "in", "on", "at", "holding")
+        return not is_aside and self.count is not None and self.kind_of(None) == "object"
+
     def kind_of(self, form: Form | None) -> Kind:
         """What it makes of a shape with that form."""
         return "terrain" if self.role == "below" or form in ONLY_LAND else self.kind

@@ -20,6 +20,7 @@ from sketch2photo.methods.clip_layers.scene.phrases import Phrase, phrases_of
 from sketch2photo.methods.clip_layers.scene.placing import Placing
 from sketch2photo.methods.clip_layers.scene.records import Part, Scene, Thing
 from sketch2photo.methods.clip_layers.scene.shapes import Shape, group, is_apart, is_in_the_sky
+from sketch2photo.methods.clip_layers.scene.vocabulary import RIDGES, WAYS
 
 
 def read_scene(job: Job, clip: Embedder) -> Scene:
@@ -30,13 +31,14 @@ def read_scene(job: Job, clip: Embedder) -> Scene:
     land, shapes, marks = _take_apart(page, things, likeness, has_objects=bool(job.objects))
     placing = Placing(page, shapes + land.terrain, marks)
     placing.place(phrases)
-    alone = land.ground is None and not land.terrain and len(placing.named) + len(placing.shapes) == 1
+    no_land = land.ground is None and not land.terrain
+    alone = no_land and len(placing.named) + len(placing.shapes) == 1
     unplaced = [phrase for phrase in phrases if not phrase.place]
     named, unnamed = name_shapes(unplaced, placing.shapes, likeness, page.pen, alone)
     named = placing.named | named
     parts = placing.parts | usual_parts(phrases, named, unnamed, page.pen)
     unnamed = [shape for shape in unnamed if shape.form != "band"]
-    if len(named) + len(unnamed) <= (1 if alone else 0):
+    if len(named) + len(unnamed) <= (1 if no_land else 0):
         return _single(job, page, phrases, next(iter(named.values()), None), parts)
 
     named |= zip(unnamed, (guess.phrase for guess in likeness.guesses(unnamed)), strict=True)
@@ -61,16 +63,21 @@ def _take_apart(
     page: Page, things: list[Phrase], likeness: Likeness, has_objects: bool
 ) -> tuple[Land, list[Shape], list[Shape]]:
     """The land, the shapes and the stray marks; or the whole drawing as one shape, if nothing speaks for more."""
-    is_scene = sum(phrase.count or 1 for phrase in things) > 1
-    land = find_land(page.lines, page.pen, is_scene, is_scene and any(thing.kind == "terrain" for thing in things))
+    is_scene = sum(thing.count or 1 for thing in things) > 1
+    is_sure = len(things) > 2 or sum(thing.count or 0 for thing in things if thing.is_listed) > 1
+    words = {thing.noun for thing in things if is_scene}
+    land = find_land(page.lines, page.pen, is_sure, bool(words & RIDGES), bool(words & WAYS))
     shapes, marks = group(land.lines, page.pen, land.horizon, is_scene or land.ground is not None)
     names_one = bool(things and things[0].count) and not has_objects
     has_several = any(
         is_in_the_sky(shape, shapes[0]) if names_one else is_apart(shape, shapes[0], page.pen) for shape in shapes[1:]
     )
     whole = Shape(page.lines, union(page.lines, *(shape.body for shape in shapes)))
-    comes_apart = land.terrain or has_several or (shapes and (is_scene or land.ground is not None))
-    if comes_apart and (is_scene or not is_one_thing(whole, shapes + land.terrain, next(iter(things), None), likeness)):
+    has_land = land.terrain or (shapes and land.ground is not None)
+    comes_apart = has_land or has_several or (is_scene and len(shapes) > 1)
+    if is_sure and (shapes or has_land):
+        return land, shapes, marks
+    if comes_apart and not is_one_thing(whole, shapes + land.terrain, next(iter(things), None), likeness):
         return land, shapes, marks
     return Land(page.lines), [whole], []
 

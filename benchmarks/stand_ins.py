@@ -26,7 +26,7 @@ from sketch2photo.options import Precision
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights import store
 from sketch2photo.weights.catalogue import MASKGIT, MASKGIT_512, VQGAN, OnHub
-from sketch2photo.weights.loaders import load_dinov2, load_resnet, load_vqgan
+from sketch2photo.weights.loaders import load_dinov2, load_image_tower, load_resnet, load_vqgan
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -70,6 +70,7 @@ def _random_scorer(entry: OnHub, device: torch.device) -> ClipScorer:
 _STAND_INS: dict[Callable[..., Any], Callable[..., Any]] = {
     Embedder: _RandomEmbedder,
     ClipScorer.load: _random_scorer,
+    load_image_tower: lambda: randomised(ImageTower(ClipConfig())),
     load_dinov2: lambda: randomised(Dinov2()),
     load_tokenizer: lambda name: randomised(Tokenizer(TokenizerConfig())),
     load_transformer: _random_transformer,

@@ -1,8 +1,9 @@
 """Images and text to unit vectors in CLIP's space."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import torch
 from PIL import Image, ImageOps
@@ -10,19 +11,25 @@ from torch import Tensor
 
 from sketch2photo.errors import UsageError
 from sketch2photo.images.pixels import to_tensor
-from sketch2photo.models.clip import CONTEXT, RESOLUTION, ClipConfig, to_patches, towers
+from sketch2photo.models.clip import CONTEXT, RESOLUTION, ClipConfig, ImageTower, to_patches, towers
 from sketch2photo.sketch.framing import Square
 from sketch2photo.weights import hub
 from sketch2photo.weights.catalogue import CLIP
 
 
 class Embedder:
-    """CLIP ViT-B/32 in float32, whatever precision the loops run in: targets are small differences of its outputs."""
+    """CLIP ViT-B/32 in float32. Its weights are mapped, so a tower takes no memory until it is used."""
 
     def __init__(self, device: torch.device) -> None:
         image_tower, self._text_tower = towers(hub.read_tensors(CLIP), ClipConfig())
         self.image_tower, self._device = image_tower.to(device), device
         self._texts: dict[tuple[str, ...], Tensor] = {}
+
+    def with_image_tower(self, image_tower: ImageTower) -> Self:
+        """The same, but seeing through a tuned tower."""
+        other = copy.copy(self)
+        other.image_tower = image_tower
+        return other
 
     def embed_image(self, image: Image.Image) -> Tensor:
         """[E], from the image's central square."""

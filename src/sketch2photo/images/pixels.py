@@ -42,6 +42,13 @@ def resized(maps: Tensor, shape: Sequence[int]) -> Tensor:
     return F.interpolate(maps, tuple(shape), mode="bilinear", antialias=shape[-1] < maps.shape[-1])
 
 
+def grown(maps: Tensor, radius: int) -> Tensor:
+    """The greatest value of maps [B, C, H, W] within a square of that radius. It is much faster than max pooling."""
+    for _ in range(2):
+        maps = F.pad(maps, (0, 0, radius, radius), "replicate").unfold(2, 2 * radius + 1, 1).amax(-1).mT
+    return maps
+
+
 def blurred(maps: Tensor, sigma: float) -> Tensor:
     """Maps [B, C, H, W] under a Gaussian blur. At the edges it averages only what is inside."""
 

@@ -46,7 +46,8 @@ class Critic(Generic[Scene]):
 
     def _gradient(self, targets: Tensor, views: Tensor, *others: Tensor) -> Tensor:
         views = views.detach().requires_grad_()
-        (gradient,) = torch.autograd.grad(self.network(views, *others), views, -targets)
+        # Of a scalar: given `grad_outputs`, torch would import sympy, which is slow.
+        (gradient,) = torch.autograd.grad(-(self.network(views, *others) * targets).sum(), views)
         return self.scale(gradient)
 
 

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
-from sketch2photo.models.parts import State, assemble, renamed
+from sketch2photo.models.parts import State, assemble, damped, renamed
 
 MEAN = (0.48145466, 0.4578275, 0.40821073)
 STD = (0.26862954, 0.26130258, 0.27577711)
@@ -20,6 +20,7 @@ PATCH = 32
 GRID = RESOLUTION // PATCH
 CONTEXT = 77
 HEAD_WIDTH = 64
+ATTENTION_GRADIENT, MLP_GRADIENT = 0.6, 0.75
 QUICK = 1.702  # QuickGELU is silu(QUICK x) / QUICK, and the inner factor is folded into the weights
 
 
@@ -39,11 +40,9 @@ class Block(nn.Module):
         self.qk, self.v, self.out = nn.Linear(width, 2 * width), nn.Linear(width, width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
-    def forward(
-        self, x: Tensor, *, causal: bool = False, first_only: bool = False, detach_attention: bool = False
-    ) -> Tensor:
-        normed = self.ln_1(x)
-        qk = self.qk(normed.detach() if detach_attention else normed)
+    def forward(self, x: Tensor, *, causal: bool = False, first_only: bool = False, smooth: bool = False) -> Tensor:
+        normed = self.ln_1(damped(x, ATTENTION_GRADIENT) if smooth else x)
+        qk = self.qk(normed.detach() if smooth else normed)
         q, k = qk.unflatten(-1, (2, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4).contiguous()  # [B, heads, N, d]
         v = self.v(normed).unflatten(-1, (-1, HEAD_WIDTH)).transpose(1, 2)
         if first_only:
@@ -53,7 +52,8 @@ class Block(nn.Module):
         if causal:
             logits = logits + torch.full_like(logits, -torch.inf).triu(1)
         x = x + self.out((logits.softmax(-1) @ v).transpose(1, 2).flatten(2))
-        return x.add(self.down(F.silu(self.up(self.ln_2(x)))), alpha=1 / QUICK)
+        normed = self.ln_2(damped(x, MLP_GRADIENT) if smooth else x)
+        return x.add(self.down(F.silu(self.up(normed))), alpha=1 / QUICK)
 
 
 class ImageTower(nn.Module):
@@ -71,7 +71,7 @@ class ImageTower(nn.Module):
         """RGB patches [B, N, 3, 32, 32] in [0, 1] to unit float32 embeddings [B, E].
 
         The patches are all 49 in order, or any of them with their `places` [B, N] in the grid. In that case gradients
-        take the attention as fixed, which makes them less noisy.
+        are damped and take the attention as fixed, which makes them less noisy.
         """
         channels = [(channel - mean) / std for channel, mean, std in zip(patches.unbind(2), MEAN, STD, strict=True)]
         x = self.patches(torch.stack(channels, 2).flatten(2).to(self.proj.dtype))
@@ -79,7 +79,7 @@ class ImageTower(nn.Module):
         first = (self.class_embedding + self.positional_embedding[0]).expand(len(x), 1, -1)
         x = self.ln_pre(torch.cat([first, x], 1))
         for block in self.blocks:
-            x = block(x, first_only=block is self.blocks[-1], detach_attention=places is not None)
+            x = block(x, first_only=block is self.blocks[-1], smooth=places is not None)
         return F.normalize((self.ln_post(x[:, 0]) @ self.proj).float(), dim=-1)
 
 

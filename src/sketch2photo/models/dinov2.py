@@ -8,13 +8,14 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
-from sketch2photo.models.parts import State, assemble
+from sketch2photo.models.parts import State, assemble, damped
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PATCH, WIDTH, HEADS, DEPTH, TRAINED_GRID = 14, 384, 6, 12, 37
 TAPS = (5, 8, 11)  # the last alone says what a patch shows, but not how it is shaped
 TOKEN_WIDTH = len(TAPS) * WIDTH
 EPSILON = 1e-6
+ATTENTION_GRADIENT, MLP_GRADIENT = 0.6, 0.85
 
 
 class Block(nn.Module):
@@ -25,13 +26,13 @@ class Block(nn.Module):
         self.mlp = nn.Sequential(nn.Linear(WIDTH, 4 * WIDTH), nn.GELU(), nn.Linear(4 * WIDTH, WIDTH))
 
     def forward(self, x: Tensor) -> Tensor:
-        normed = self.norm1(x)
+        normed = self.norm1(damped(x, ATTENTION_GRADIENT))
         q, k = self.qk(normed.detach()).unflatten(-1, (2, HEADS, -1)).permute(2, 0, 3, 1, 4)  # [B, heads, N, d]
         v = self.v(normed).unflatten(-1, (HEADS, -1)).transpose(1, 2)
         # On a CPU the fused kernel is slower than these matmuls, and its backward pass far slower.
         mixed = ((q * q.shape[-1] ** -0.5) @ k.mT).softmax(-1) @ v
         x = x + self.out(mixed.transpose(1, 2).flatten(2))
-        return x + self.mlp(self.norm2(x))
+        return x + self.mlp(self.norm2(damped(x, MLP_GRADIENT)))
 
 
 class Dinov2(nn.Module):
@@ -47,8 +48,8 @@ class Dinov2(nn.Module):
         """RGB [B, 3, 14 h, 14 w] in [0, 1] to float32 tokens [B, 384 taps, h, w] and class tokens [B, 384].
 
         A token is the first `taps` tapped layers side by side, each normalised. Given `places` [B, N] in the grid, the
-        network sees only those patches, and their tokens are one row. Gradients take the attention as fixed, which
-        makes them less noisy.
+        network sees only those patches, and their tokens are one row. Gradients are damped and take the attention
+        as fixed, which makes them less noisy.
         """
         grid = (images.shape[2] // PATCH, images.shape[3] // PATCH)
         mean, std = images.new_tensor([MEAN, STD])[..., None, None]

@@ -29,6 +29,15 @@ def nearest_codes(features: Tensor, codebook: Tensor) -> Tensor:
     return (codebook.square().sum(1) - 2 * features.float().movedim(1, -1) @ codebook.T).argmin(-1)
 
 
+def damped(x: Tensor, share: float) -> Tensor:
+    """`x`, through which only that share of the gradient passes.
+
+    On a residual branch, this favours the shorter paths through a network, whose gradients paint less noise
+    (Wu et al. 2020, "Skip connections matter").
+    """
+    return torch.lerp(x.detach(), x, share) if x.requires_grad else x
+
+
 def renamed(state: Mapping[str, Tensor], renames: Mapping[str, str]) -> State:
     """`state` with each piece of a checkpoint's key replaced by our name for it."""
 

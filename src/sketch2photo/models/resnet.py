@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sketch2photo.models.parts import State, assemble
+from sketch2photo.models.parts import State, assemble, damped
 
 MEAN, STD = 0.45, 0.225  # ImageNet's, which differ little between channels
-STEEPNESS = 5
+STEEPNESS, BRANCH_GRADIENT = 5, 0.7
 
 
 def relu(x: Tensor) -> Tensor:
@@ -37,7 +37,7 @@ class Block(nn.Module):
         self.downsample = nn.Sequential(nn.Conv2d(before, after, 1, stride)) if stride > 1 else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return relu(self.conv2(relu(self.conv1(x))) + self.downsample(x))
+        return relu(self.conv2(relu(self.conv1(damped(x, BRANCH_GRADIENT)))) + self.downsample(x))
 
 
 class ResNet(nn.Module):

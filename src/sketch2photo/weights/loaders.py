@@ -2,13 +2,18 @@
 
 from typing import Any
 
+from sketch2photo.models.clip import ClipConfig, ImageTower, towers
 from sketch2photo.models.dinov2 import Dinov2, dinov2
 from sketch2photo.models.resnet import ResNet, resnet
 from sketch2photo.models.tokenizer import Tokenizer
 from sketch2photo.models.transformer import Transformer
 from sketch2photo.models.vqgan import Vqgan
 from sketch2photo.weights import hub, install, store
-from sketch2photo.weights.catalogue import DINOV2, RESNET, VQGAN, Converted, find_converted
+from sketch2photo.weights.catalogue import CLIP, DINOV2, RESNET, VQGAN, Converted, find_converted
+
+
+def load_image_tower() -> ImageTower:
+    return towers(hub.read_tensors(CLIP), ClipConfig())[0]
 
 
 def load_dinov2() -> Dinov2:

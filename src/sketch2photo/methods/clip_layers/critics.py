@@ -1,8 +1,10 @@
 """The three critics of the underpainting: DINOv2 says where each part goes, and CLIP and a classifier what it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -19,10 +21,11 @@ from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights.trained import Trained
 
 PLAN_VIEWS, CLIP_VIEWS, CLASSIFIER_VIEWS = 2, 3, 2
+HURRIED = 3  # in so few steps, a photo gets one view of the plan a step, and CLIP only for want of a class
 
 # How much each counts. Triples are by fidelity: 0, 0.5 and 1.
-PLAN_WEIGHT, CLIP_WEIGHT, CLASSIFIER_WEIGHT = (0.55, 1.0, 1.4), 0.9, (0.65, 0.55, 0.35)
-STYLED_CLIP_VIEWS = 6  # CLIP alone knows a style
+PLAN_WEIGHT, CLIP_WEIGHT, CLASSIFIER_WEIGHT = (0.55, 1.0, 1.4), 1.1, (0.6, 0.5, 0.32)
+STYLED_CLIP_VIEWS, STYLED_CLIP_WEIGHT = 6, 0.9  # CLIP alone knows a style
 STYLED_PLAN_SHARE = 0.28  # the plan is of a photo, so under a style it only keeps the parts in place
 
 
@@ -38,30 +41,27 @@ class Networks:
 def make_critics(
     networks: Networks, trained: Trained, layout: Layout, target: Target, seed: int, options: Options
 ) -> list[Critic[Tensor]]:
-    device = layout.tokens.device
+    device, hurried = layout.tokens.device, options.step_count <= HURRIED
 
-    def views(stream: str, count: int) -> ViewSampler:
-        return ViewSampler(layout, BatchRng([seed], stream, device), count)
+    def critic(name: str, network: Callable[..., Tensor], wanted: Tensor, count: int, weight: float) -> Critic[Tensor]:
+        views = ViewSampler(layout, BatchRng([seed], name, device), count)
+        sample = {"plan": views.tokens, "clip": views.patches, "classifier": views.whole}[name]
+        return Critic(network, wanted[None].to(device), sample, partial(_equalised, weight / count**0.5))
 
     def fit_to_plan(images: Tensor, planned: Tensor, weights: Tensor) -> Tensor:
         return (plan_fit(networks.dinov2, images, trained.raw(planned)) * weights.flatten(1)).sum(1, keepdim=True)
 
-    plan_weight = options.by_fidelity(*PLAN_WEIGHT) * (STYLED_PLAN_SHARE if options.styled else 1)
-    clip_views = STYLED_CLIP_VIEWS if options.styled else CLIP_VIEWS
-    one, embedding = layout.tokens.new_ones(1, 1), target.embedding[None].to(device)
-    critics = [
-        Critic(fit_to_plan, one, views("plan", PLAN_VIEWS).tokens, partial(_equalised, plan_weight / PLAN_VIEWS**0.5)),
-        Critic(
-            networks.image_tower,
-            embedding,
-            views("clip", clip_views).patches,
-            partial(_equalised, CLIP_WEIGHT / clip_views**0.5),
-        ),
-    ]
-    if weight := target.class_weight * options.by_fidelity(*CLASSIFIER_WEIGHT):
-        wanted = networks.resnet.class_weights[target.class_index, None].float()
-        sample = views("classifier", CLASSIFIER_VIEWS).whole
-        critics.append(Critic(networks.resnet, wanted, sample, partial(_equalised, weight / CLASSIFIER_VIEWS**0.5)))
+    plan = partial(critic, "plan", fit_to_plan, torch.ones(1))
+    clip = partial(critic, "clip", networks.image_tower, target.embedding)
+    plan_weight = options.by_fidelity(*PLAN_WEIGHT)
+    if options.styled:
+        return [plan(PLAN_VIEWS, STYLED_PLAN_SHARE * plan_weight), clip(STYLED_CLIP_VIEWS, STYLED_CLIP_WEIGHT)]
+    critics = [plan(1 if hurried else PLAN_VIEWS, plan_weight)]
+    if class_weight := target.class_weight * options.by_fidelity(*CLASSIFIER_WEIGHT):
+        wanted = networks.resnet.class_weights[target.class_index].float()
+        critics.append(critic("classifier", networks.resnet, wanted, CLASSIFIER_VIEWS, class_weight))
+    if not (hurried and class_weight):
+        critics.append(clip(CLIP_VIEWS, CLIP_WEIGHT))
     return critics
 
 

@@ -17,7 +17,7 @@ OTHER_PEN = 0.25  # how far a stroke's hue must be from the main pen's to be a c
 
 def darkened(drawing: Image.Image) -> Array:
     """RGB [3, H, W] in [0, 1]. Faint lines are made as dark as those that the networks learned from."""
-    ink = 1 - np.asarray(drawing, np.float32).transpose(2, 0, 1) / 255
+    ink = 1 - np.asarray(drawing).transpose(2, 0, 1).astype(np.float32, order="C") / 255
     grey = ink.min(0)
     gain = max(1, 0.85 / max(np.quantile(ink.max(0), 0.997), FAINTEST))
     return (1 - ink - (gain - 1) * grey).clip(0, 1)

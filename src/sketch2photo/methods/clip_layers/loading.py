@@ -12,7 +12,7 @@ from sketch2photo.methods.clip_layers.targets import Targets
 from sketch2photo.methods.request import Request
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights.enlarger import load_enlarger
-from sketch2photo.weights.loaders import load_dinov2, load_resnet
+from sketch2photo.weights.loaders import load_dinov2, load_image_tower, load_resnet
 from sketch2photo.weights.trained import Trained, load_trained
 
 
@@ -28,13 +28,16 @@ class Models:
 def load(cache: ModelCache, request: Request, class_names: Collection[str | None]) -> Models:
     backend, options = cache.backend, request.options
     clip, trained = cache.get(Embedder, backend.device), cache.get(load_trained, backend.device)
-    targets = Targets(clip, trained.looks, load_styles(cache, clip, options, request.folder_hashes), options)
+    numerics, clip_numerics = backend.precision_for(), backend.precision_for(without_bf16="int8")
+    image_tower = cache.get_tuned(load_image_tower, clip_numerics)
+    # Targets are small differences of embeddings, for which int8 is too coarse.
+    embedder = clip if clip_numerics == "int8" else cache.get(clip.with_image_tower, image_tower)
+    targets = Targets(embedder, trained.looks, load_styles(cache, clip, options, request.folder_hashes), options)
     for name in (*class_names, options.setting, *(named.name for named in options.objects or ())):
         targets.check_text(name)
-    numerics = backend.precision_for("bf16")
     networks = Networks(
         backend.compiled(cache.get_tuned(load_dinov2, numerics)),
-        backend.compiled(cache.tuned(clip.image_tower, backend.precision_for("int8"))),
+        backend.compiled(image_tower),
         backend.compiled(cache.get_tuned(load_resnet, numerics)),
     )
     planner, painter = cache.tuned(trained.planner, numerics), cache.tuned(trained.painter, numerics)

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import resized
+from sketch2photo.images.pixels import blurred, resized
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.methods.clip_layers.plan_critic import plan_gradient
 from sketch2photo.models.dinov2 import WIDTH, Dinov2
@@ -19,10 +19,11 @@ from sketch2photo.runtime.rng import BatchRng
 from sketch2photo.weights.trained import Trained
 
 SMALLEST_CELL, LARGEST_CELL = 12, 35  # the pixels to a token that the painter was trained on
-PATCH_SIDES = (21, 19, 17)  # the pixels to one of the critic's patches, step by step
+PATCH_SIDES = (21, 19)  # the pixels to one of the critic's patches, step by step
 TILE = 640  # the critic sees a larger picture in pieces, as attention grows with the square of the area
 TAPS = 2  # of DINOv2's three; the last adds nothing to fine detail
 MARGIN, CHANCE = 0.13, 0.25  # the share of patches that the critic sees beyond the subject, and luck's part in them
+UNSHARP = 0.4
 COUNT_STEP = 32  # counts of patches are multiples of it, as each new one needs new kernels
 
 
@@ -42,11 +43,16 @@ class Painting:
 
     def finish(self, underpainting: Tensor, longer: int, steps: int) -> Iterator[Tensor]:
         """Yield the picture after each step. It stays below `longer` if that would be finer than the painter knows."""
-        size = max(min(longer, LARGEST_CELL * GRID / self.layout.share), *underpainting.shape[2:])
-        return self._painted(self.layout.restored(self._enlarged(underpainting, size)), steps)
+        return self._painted(self._enlarged(underpainting, longer), steps)
 
-    def _enlarged(self, picture: Tensor, longer: float) -> Tensor:
-        return F.interpolate(picture, self.layout.shape(longer, STRIDE), mode="bicubic")
+    def sharpened(self, underpainting: Tensor, longer: int) -> Tensor:
+        """At the size that `finish` gives, but by an unsharp mask alone, for when there is no step to spare."""
+        detail = underpainting - blurred(underpainting, 1)
+        return self._enlarged(underpainting + UNSHARP * detail, longer)
+
+    def _enlarged(self, picture: Tensor, longer: int) -> Tensor:
+        size = max(min(longer, LARGEST_CELL * GRID / self.layout.share), *picture.shape[2:])
+        return self.layout.restored(F.interpolate(picture, self.layout.shape(size, STRIDE), mode="bicubic"))
 
     def _painted(self, picture: Tensor, steps: int) -> Iterator[Tensor]:
         condition, gradients = self._condition(picture), picture.new_zeros(1, 6, *picture.shape[2:])

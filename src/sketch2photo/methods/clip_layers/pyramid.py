@@ -10,7 +10,7 @@ from sketch2photo.methods.clip_layers.layout import Layout
 
 # Brightness, red against blue, and green against magenta, in about the proportions that photos vary in.
 TO_RGB = torch.tensor([[0.58, 0.58, 0.58], [0.42, 0, -0.42], [-0.12, 0.24, -0.12]])
-MOMENTUM, DECAY = 0.7, 0.1
+DECAY = 0.1
 
 Gains = Mapping[int, tuple[float, float]]  # a level's cells across the subject -> its strength in brightness and colour
 
@@ -25,7 +25,8 @@ class Pyramid:
         self._levels, self._mixes = [], []
         for cells, (brightness, colour) in gains.items():
             if cells / layout.share <= 1.5 * max(self._shape):
-                rows, columns = layout.shape(min(cells / layout.share, max(self._shape)))
+                is_finest = cells / layout.share > 0.9 * max(self._shape)  # a slight resampling would only blur it
+                rows, columns = self._shape if is_finest else layout.shape(cells / layout.share)
                 shape = rows, max(1, round(columns / stretch))
                 mix = TO_RGB * torch.tensor([[brightness], [colour], [colour]])
                 self._mixes.append((mix.T if colour else mix[:1, :1]).to(region.device))
@@ -41,11 +42,11 @@ class Pyramid:
         return image if image.shape[2:] == self._shape else F.interpolate(image, self._shape, mode="bilinear")
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
+    def step(self, rate: float, inertia: float) -> None:
         """Move each level by the same amount, which keeps edges sharper than Adam does."""
         for level, momentum in zip(self._levels, self._momenta, strict=True):
             assert level.grad is not None
             scale = (level.grad.square().mean() / self._area + 1e-30).rsqrt()
-            momentum.lerp_(level.grad.mul_(scale).clamp_(-3, 3), 1 - MOMENTUM)
+            momentum.lerp_(level.grad.mul_(scale).clamp_(-3, 3), 1 - inertia)
             level.mul_(1 - rate * DECAY).sub_(momentum, alpha=rate)
             level.grad = None

@@ -4,16 +4,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred, resized
+from sketch2photo.images.pixels import blurred, grown, resized
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.methods.clip_layers.pyramid import Gains, Pyramid
 from sketch2photo.options import Options
 
 # The plan has settled the colours, and fine colour would be rainbow noise. A backdrop without detail is out of focus.
-SUBJECT: Gains = {4: (0.35, 0.5), 8: (0.4, 0.55), 16: (0.5, 0.45), 32: (0.75, 0.3), 64: (1.05, 0.15),
+SUBJECT: Gains = {4: (0.35, 0.38), 8: (0.4, 0.4), 16: (0.5, 0.33), 32: (0.75, 0.22), 64: (1.05, 0.11),
                   128: (0.9, 0), 256: (0.6, 0)}  # fmt: skip
-BACKDROP: Gains = {2: (0.2, 0.1), 4: (0.3, 0.12), 8: (0.35, 0.12), 16: (0.3, 0.08), 32: (0.2, 0)}
-GROUND: Gains = {32: (0.2, 0), 64: (0.3, 0), 128: (0.4, 0), 256: (0.3, 0)}
+BACKDROP: Gains = {2: (0.2, 0.1), 4: (0.3, 0.12), 8: (0.35, 0.12), 16: (0.3, 0.08), 32: (0.26, 0)}
+GROUND: Gains = {32: (0.24, 0), 64: (0.36, 0), 128: (0.4, 0), 256: (0.3, 0)}
 FORESHORTENING = 3  # the ground's grain runs across, so that the critics cannot paint more legs on it
 # A style repaints everything, in colours of its own.
 STYLED: Gains = {2: (0.9, 1.3), 4: (0.7, 1), 8: (0.7, 0.8), 16: (0.8, 0.7), 32: (0.9, 0.6), 64: (1, 0.45),
@@ -22,6 +22,7 @@ STYLED_BACKDROP: Gains = {cells: (0.6 * light, 0.45 * colour) for cells, (light,
 
 SUBJECT_SIDE, LARGEST_SIDE = 256, 512  # pixels across the subject's square, and across the picture
 TRAVEL, STYLED_TRAVEL = 0.54, 0.9  # the rate times the square root of the number of steps
+INERTIA = 0.7  # the share of its momentum that a level keeps
 SMOOTHING, STYLED_SMOOTHING = 4.0, 10.0  # the weight of the penalty on slopes
 LINES = (0.0, 0.5, 3.5)  # how dark the pen's lines stay, in logits, at fidelity 0, 0.5 and 1
 FIRST_LINES = (0.0, 0.8, 0.8)  # how much darker they start
@@ -42,14 +43,16 @@ class Underpainting:
 
     def __init__(self, layout: Layout, first: Tensor, options: Options, steps: int, *, colourless: bool) -> None:
         shape, pixel = first.shape[2:], max(first.shape[2:]) * layout.share / SUBJECT_SIDE
-        self._rate = (STYLED_TRAVEL if options.styled else TRAVEL) / max(steps, 8) ** 0.5
+        self._rate = (STYLED_TRAVEL if options.styled else TRAVEL) / max(steps, 4) ** 0.5
+        self._inertia = min(INERTIA, steps / 8)  # a short run would end before it had gathered speed
         self._colourless = colourless
         self._first_lines, self._last_lines = options.by_fidelity(*FIRST_LINES), options.by_fidelity(*LINES)
         self._matte, self._chosen, drawing = (resized(m, shape) for m in (layout.matte, layout.chosen, layout.drawing))
         self._lines, shading = _marks((1 - drawing.amin(1, keepdim=True)) * (1 - self._chosen), pixel)
+        self._within_rim = F.pad(torch.ones_like(self._matte[..., 1:-1, 1:-1]), (1, 1, 1, 1))
         self._smoothed = STYLED_SMOOTHING if options.styled else SMOOTHING * self._matte[..., 1:, 1:]
 
-        outside = (1 - F.max_pool2d(self._matte, 5, 1, 2)) + 1e-4
+        outside = (1 - grown(self._matte, 2)) + 1e-4
         backdrop = blurred(first * outside, 5 * pixel) / blurred(outside, 5 * pixel)
         if options.styled:  # a style brings its own colours
             first, backdrop = first.lerp(_grey(first), 0.5), PAPER + (1 - PAPER) * _grey(backdrop).expand_as(first)
@@ -70,6 +73,8 @@ class Underpainting:
         subject = self._bases[0] + subject - lines * self._lines
         backdrop = self._bases[1] + backdrop + self._focus * ground
         picture = torch.lerp(backdrop.sigmoid(), subject.sigmoid(), self._matte)
+        # Views repeat the rim beyond the picture's edge, and the gradients of all those copies would draw dashes on it.
+        picture = torch.lerp(picture.detach(), picture, self._within_rim)
         if self._colourless:
             picture = _grey(picture).expand_as(picture)
         return picture, (self._smoothed * _roughness(torch.lerp(backdrop, subject, self._matte))).mean()
@@ -79,13 +84,13 @@ class Underpainting:
 
     def update(self, progress: float) -> None:
         for pyramid in self._pyramids:
-            pyramid.step(self._rate * min(1, 2 * (1 - progress)))
+            pyramid.step(self._rate * min(1, 2 * (1 - progress)), self._inertia)
 
 
 def _marks(ink: Tensor, pixel: float) -> tuple[Tensor, Tensor]:
     """The pen's lines, and the shading: the ink that is wider than a pen."""
-    ink, brush = blurred(ink, 0.6 * pixel), int(7 * pixel) | 1
-    shading = F.max_pool2d(-F.max_pool2d(-ink, brush, 1, brush // 2), brush, 1, brush // 2)
+    ink, brush = blurred(ink, 0.6 * pixel), int(3.5 * pixel)
+    shading = grown(-grown(-ink, brush), brush)
     return ink - shading, shading
 
 

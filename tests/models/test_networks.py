@@ -12,6 +12,7 @@ from sketch2photo import prepare
 from sketch2photo.clip.scoring import ClipScorer
 from sketch2photo.images.pixels import to_tensor
 from sketch2photo.models import clip, dinov2, resnet
+from sketch2photo.models.parts import damped
 from sketch2photo.weights import hub
 from sketch2photo.weights.catalogue import CLIP, DINOV2, RESNET
 
@@ -45,10 +46,22 @@ def test_dinov2_matches_transformers(image, columns):
     found = theirs((image - mean) / std, output_hidden_states=True)
     middle = [F.layer_norm(found.hidden_states[tap + 1], [384], eps=1e-6) for tap in dinov2.TAPS[:-1]]
     expected = torch.cat([*middle, found.last_hidden_state], -1)[:, 1:].unflatten(1, (16, columns)).movedim(-1, 1)
-    for pixels in (image, image.clone().requires_grad_()):  # attention takes another path when gradients are wanted
+    for pixels in (image, image.clone().requires_grad_()):  # gradients are damped, which must change no value
         tokens, class_token = ours(pixels)
         assert torch.allclose(tokens, expected, atol=2e-3)
         assert torch.allclose(class_token, found.pooler_output, atol=2e-3)
+
+
+def test_dinov2_takes_chosen_patches_in_any_order_and_stops_at_a_tap(image):
+    network, order = dinov2.dinov2(hub.read_tensors(DINOV2)), torch.randperm(16 * 16)
+    expected = network(image)[0].flatten(2)[:, : 2 * dinov2.WIDTH, order]
+    assert torch.allclose(network(image, order[None], 2)[0][:, :, 0], expected, atol=2e-3)
+
+
+def test_damping_keeps_the_value_and_a_share_of_the_gradient():
+    x = torch.randn(50, requires_grad=True)
+    assert torch.equal(damped(x, 0.25), x)
+    assert torch.equal(torch.autograd.grad(damped(x, 0.25).sum(), x)[0], torch.full([50], 0.25))
 
 
 def test_resnet_matches_timm(image):

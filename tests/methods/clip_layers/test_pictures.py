@@ -124,6 +124,13 @@ def test_a_large_picture_is_the_same_one_with_a_crisper_edge(translator):
     assert np.abs(np.diff(large, axis=0)).max() > 1.3 * np.abs(np.diff(enlarged, axis=0)).max()
 
 
+@pytest.mark.parametrize(("steps", "style"), [(1, None), (5, None), (1, "a mosaic"), (3, "a mosaic")])
+def test_each_step_is_reported_once(translator, zebra, steps, style):
+    done = []
+    translator.translate(zebra, class_name="zebra", steps=steps, style=style, size=64, on_step=done.append)
+    assert [step.done for step in done if step.done] == list(range(1, steps + 1))
+
+
 def test_previews_change_nothing_and_a_callback_can_stop_the_work(translator, zebra):
     run = partial(translator.translate, zebra, class_name="zebra", steps=3, size=96)
     previews = []

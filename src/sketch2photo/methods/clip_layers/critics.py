@@ -24,7 +24,7 @@ PLAN_VIEWS, CLIP_VIEWS, CLASSIFIER_VIEWS = 2, 3, 2
 HURRIED = 3  # in so few steps, a photo gets one view of the plan a step, and CLIP only for want of a class
 
 # How much each counts. Triples are by fidelity: 0, 0.5 and 1.
-PLAN_WEIGHT, CLIP_WEIGHT, CLASSIFIER_WEIGHT = (0.55, 1.0, 1.4), 1.1, (0.6, 0.5, 0.32)
+PLAN_WEIGHT, CLIP_WEIGHT, CLASSIFIER_WEIGHT = (0.55, 1.0, 1.4), 1.25, (0.6, 0.5, 0.32)
 STYLED_CLIP_VIEWS, STYLED_CLIP_WEIGHT = 6, 0.9  # CLIP alone knows a style
 STYLED_PLAN_SHARE = 0.28  # the plan is of a photo, so under a style it only keeps the parts in place
 

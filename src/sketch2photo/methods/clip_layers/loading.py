@@ -29,9 +29,11 @@ def load(cache: ModelCache, request: Request, class_names: Collection[str | None
     backend, options = cache.backend, request.options
     clip, trained = cache.get(Embedder, backend.device), cache.get(load_trained, backend.device)
     numerics, clip_numerics = backend.precision_for(), backend.precision_for(without_bf16="int8")
-    image_tower = cache.get_tuned(load_image_tower, clip_numerics)
-    # Targets are small differences of embeddings, for which int8 is too coarse.
-    embedder = clip if clip_numerics == "int8" else cache.get(clip.with_image_tower, image_tower)
+    if clip_numerics == "int8":  # too coarse for targets, which are small differences of embeddings
+        image_tower, embedder = cache.tuned(clip.image_tower, clip_numerics), clip
+    else:  # one tower serves both, and its float32 weights leave memory
+        image_tower = cache.get_tuned(load_image_tower, clip_numerics)
+        embedder = cache.get(clip.with_image_tower, image_tower)
     targets = Targets(embedder, trained.looks, load_styles(cache, clip, options, request.folder_hashes), options)
     for name in (*class_names, options.setting, *(named.name for named in options.objects or ())):
         targets.check_text(name)

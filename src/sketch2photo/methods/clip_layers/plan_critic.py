@@ -18,7 +18,9 @@ def plan_fit(dinov2: Dinov2, images: Tensor, plan: Tensor, places: Tensor | None
     seen = dinov2(images, places, taps)[0].flatten(2).mT
     if places is not None:
         wanted = wanted.take_along_dim(places[..., None], 1)
-    return F.cosine_similarity(seen.unflatten(2, (taps, -1)), wanted.unflatten(2, (taps, -1)), dim=3).sum(2)
+    seen, wanted = (tokens.contiguous().unflatten(2, (taps, -1)) for tokens in (seen, wanted))
+    # Spelled out, since the backward pass of `cosine_similarity` is several times slower.
+    return ((seen * F.normalize(wanted, dim=3)).sum(3) * seen.square().sum(3).rsqrt()).sum(2)
 
 
 def plan_gradient(

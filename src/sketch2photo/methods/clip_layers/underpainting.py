@@ -21,9 +21,9 @@ STYLED: Gains = {2: (0.9, 1.3), 4: (0.7, 1), 8: (0.7, 0.8), 16: (0.8, 0.7), 32: 
 STYLED_BACKDROP: Gains = {cells: (0.6 * light, 0.45 * colour) for cells, (light, colour) in STYLED.items()}
 
 SUBJECT_SIDE, LARGEST_SIDE = 256, 512  # pixels across the subject's square, and across the picture
-TRAVEL, STYLED_TRAVEL = 0.54, 0.9  # the rate times the square root of the number of steps
+TRAVEL, STYLED_TRAVEL = 0.48, 0.9  # the rate times the square root of the number of steps
 INERTIA = 0.7  # the share of its momentum that a level keeps
-SMOOTHING, STYLED_SMOOTHING = 4.0, 10.0  # the weight of the penalty on slopes
+SMOOTHING, STYLED_SMOOTHING = 3.0, 10.0  # the weight of the penalty on slopes
 LINES = (0.0, 0.5, 3.5)  # how dark the pen's lines stay, in logits, at fidelity 0, 0.5 and 1
 FIRST_LINES = (0.0, 0.8, 0.8)  # how much darker they start
 SHADOW = 0.45  # how much of the light a contact shadow takes

@@ -79,8 +79,7 @@ class ViewSampler:
 
 def _sample(maps: Tensor, places: Tensor) -> Tensor:
     """Maps [1, C, H, W] at places [K, h, w, 2], as [K, C, h, w]."""
-    sampled = F.grid_sample(maps, places.flatten(0, 1)[None], padding_mode="border", align_corners=False)
-    return sampled[0].unflatten(1, places.shape[:2]).transpose(0, 1)
+    return F.grid_sample(maps.expand(len(places), -1, -1, -1), places, padding_mode="border", align_corners=False)
 
 
 def _grid(aims: Tensor, side: int) -> Tensor:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from sketch2photo import Translator
+from sketch2photo import Translator, prepare
 from sketch2photo.output.sheets import contact_sheet
 
 EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parent / "images"
+SETTINGS = ("savanna at sunset", "a snowy forest", "a sandy beach", "plain white background")
 STYLES = ("oil painting", "watercolour", "stained glass", "bronze sculpture")
 
 
@@ -37,7 +38,16 @@ def main(style_folder: Path) -> None:
         results[-1].save((EXAMPLES / "results" / row["file"]).with_suffix(".jpg"), overwrite=True)
     styled = [*(picture("songbird", style=style) for style in STYLES), picture("songbird", style_from=style_folder)]
     by_fidelity = {f"--fidelity {fidelity}": picture("zebra", fidelity=fidelity) for fidelity in (0, 0.5, 1)}
+    scenes = [
+        translator.translate(EXAMPLES / "scenes" / row["file"], class_name=row["class_name"], size=768)
+        for row in csv.DictReader((EXAMPLES / "scenes" / "labels.csv").read_text().splitlines())
+    ]
+    lenders = [result.image for result in results if result.settings["class_name"] in ("zebra", "mushroom")]
+    lent = [image for lender in lenders for image in (lender, picture("teapot", reference=lender))]
     sheets = {
+        "scenes": in_rows([[result.sketch, result.image] for result in scenes], 400),
+        "settings": contact_sheet([picture("zebra", setting=setting) for setting in SETTINGS], SETTINGS),
+        "references": in_rows([[prepare(EXAMPLES / "teapot.png"), *lent]]),
         "examples": in_rows([[image for r in results[i : i + 3] for image in (r.sketch, r.image)] for i in (0, 3)]),
         "styles": contact_sheet(styled, [*STYLES, "a folder of underwater photos"]),
         "fidelity": contact_sheet(list(by_fidelity.values()), list(by_fidelity)),

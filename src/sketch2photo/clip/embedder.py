@@ -59,7 +59,7 @@ class Embedder:
         """[B, N]. Raises `UsageError` rather than cut a text short."""
         tokens = torch.tensor([encoding.ids for encoding in self._tokenizer.encode_batch(texts)])
         if (count := tokens.shape[1]) > CONTEXT:
-            raise UsageError(f"CLIP reads {CONTEXT} tokens, and the class and style make {count}; shorten them")
+            raise UsageError(f"CLIP reads {CONTEXT} tokens, and these words make {count}; shorten them")
         return tokens
 
     def in_vocabulary(self, word: str) -> bool:

@@ -1,11 +1,13 @@
 """What a setting's words ask for, and the texture that a swatch gives."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from PIL import Image
 
 from sketch2photo.methods.clip_layers.scene.records import Scene
-from sketch2photo.methods.clip_layers.surroundings.setting import plain_colour, read_light, read_setting
+from sketch2photo.methods.clip_layers.surroundings.setting import plain_colour, read_light, read_setting, with_place
 from sketch2photo.methods.clip_layers.surroundings.swatches import SIDE, Swatch
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import DAYLIGHT, DISTANCES, GROUNDS
 from sketch2photo.methods.clip_layers.words import COLOURS
@@ -43,6 +45,14 @@ def test_only_a_plain_background_is_plain():
     assert plain_colour("a plain black background") == COLOURS["black"]
     assert min(plain_colour("studio")) > 0.95
     assert [plain_colour(words) for words in ("a grassy plain", "a white room", "night")] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("words", "placed"),
+    [("a fine summer day", True), ("at night, in fog", True), ("", True), ("a shop at night", False), ("sea", False)],
+)
+def test_weather_alone_gets_a_place(words, placed):
+    assert with_place(replace(EMPTY, setting=words), [], None) == (f"meadow {words}".strip() if placed else words)
 
 
 def test_only_words_for_light_change_it():

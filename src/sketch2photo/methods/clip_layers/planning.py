@@ -83,7 +83,11 @@ def plan_subject(draft: Draft, text: Tensor, look: Look, options: Options, train
     colours = torch.cat([_saturated(rgb, saturation) for rgb, saturation in layers], 1)
     if coloured == 1:  # then what was left white is meant to be white
         chosen = chosen.maximum(matte * (draft.drawing.amin(1, keepdim=True) > WHITE))
-    return SubjectPlan(draft.square, tokens, colours, *(maps.to(device) for maps in (matte, draft.drawing, chosen)))
+    matte, drawing, chosen = (maps.to(device) for maps in (matte, draft.drawing, chosen))
+    if coloured > 0:  # so that the first picture shows them too
+        colours = resized(colours, drawing.shape[2:])
+        colours = colours.slice_scatter(colours[:, :3].lerp(drawing, chosen), 1, 0, 3)
+    return SubjectPlan(draft.square, tokens, colours, matte, drawing, chosen)
 
 
 def _by_part(flat: Tensor, tokens: Tensor, share: Tensor, trained: Trained) -> Tensor:

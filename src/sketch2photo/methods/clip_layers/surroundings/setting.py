@@ -61,11 +61,11 @@ def read_light(text: str) -> Light:
 def with_place(scene: Scene, names: Sequence[Tensor], contents: Callable[..., Tensor]) -> str:
     """The setting's words. If they name no place, it is where things with the contents `names` usually are."""
     words = scene.setting or ""
-    if names_a_place(words) or scene.below or (words and not _first(LIGHTS, words)):
+    outdoors = scene.above or any(thing.kind != "object" for thing in scene.things)
+    if names_a_place(words) or scene.below or not (outdoors or _is_only_weather(words)):
         return words or scene.below or ""
     scores = sum((contents(*HABITATS) @ name for name in names), torch.zeros(len(HABITATS))) / max(len(names), 1)
     scores[0] += FIRST_HABITAT
-    outdoors = scene.above or any(thing.kind != "object" for thing in scene.things)
     places = (list(HABITATS.values())[number] for number in scores.argsort(descending=True, stable=True))
     return f"{next(p for p in places if not (outdoors and read_setting(p, scene).indoors))} {words}".strip()
 
@@ -93,6 +93,12 @@ def terrain_surface(name: str) -> Surface:
     """The surface of a drawn area: something that rises, such as mountains, or else part of the ground."""
     rising = [surface for surface in DISTANCES if surface.skyline != "level"]
     return _surface(rising, name) or _surface(GROUNDS, name) or Surface("", name)
+
+
+def _is_only_weather(text: str) -> bool:
+    """Whether each phrase ends in a word for the light or the time: "a fine summer day", but not "a shop at night"."""
+    phrases = re.split(r",|\b(?:at|in|on|under|during|with|by|and)\b", text.casefold())
+    return all(_first((*LIGHTS, DAYLIGHT), " ".join(phrase.split()[-2:])) for phrase in phrases if phrase.strip())
 
 
 def _surface(table: Sequence[Surface], *texts: str | None) -> Surface | None:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 
 import torch
 import torch.nn.functional as F
@@ -62,7 +61,7 @@ class Painting:
 
     def _step(self, picture: Tensor, gradients: Tensor, step: int, condition: Condition) -> Tensor:
         painted = self.trained.painter(picture, gradients, picture.new_full([1], step), condition)
-        return (picture + _despiked(painted - picture)).clamp(-0.1, 1.1)
+        return (picture + _without_dots(painted - picture)).clamp(-0.1, 1.1)
 
     def _condition(self, base: Tensor) -> Condition:
         layout, (height, width) = self.layout, base.shape[2:]
@@ -99,8 +98,13 @@ def _worth_seeing(matte: Tensor, chance: Tensor) -> Tensor | None:
     return (subject + F.avg_pool2d(subject, 3, 1, 1) + chance).flatten(1).topk(min(count, matte.numel())).indices
 
 
-def _despiked(change: Tensor) -> Tensor:
-    """No pixel beyond all eight of its neighbours. Asked for texture, the painter sets lone dots on a grid."""
-    padded, (height, width) = F.pad(change, (1, 1, 1, 1), "reflect"), change.shape[2:]
-    around = [padded[..., y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
-    return change.clamp(reduce(torch.minimum, around), reduce(torch.maximum, around))
+def _without_dots(change: Tensor) -> Tensor:
+    """Asked for texture, the painter sets a ringed dot on the last pixel of each cell. This fills it in."""
+    before, after = 3, STRIDE - 3  # brings each dot to the middle of a cell's first 5 x 5 pixels
+    padded = F.pad(change, (before, after, before, after), "replicate").contiguous()
+    cells = padded.unflatten(3, (-1, STRIDE)).unflatten(2, (-1, STRIDE))[:, :, :, :5, :, :5]
+    shares = torch.linspace(0.25, 0.75, 3, device=change.device)
+    down = torch.lerp(cells[:, :, :, :1, :, 1:4], cells[:, :, :, 4:, :, 1:4], shares[:, None, None])
+    across = torch.lerp(cells[:, :, :, 1:4, :, :1], cells[:, :, :, 1:4, :, 4:], shares)
+    cells[:, :, :, 1:4, :, 1:4] = (down + across) / 2
+    return padded[..., before:-after, before:-after]

@@ -36,7 +36,7 @@ def with_openwork(plan: SubjectPlan, name: str) -> SubjectPlan:
     elif POSTS.search(noun):
         matte = matte * ~_between_posts(regions, count, outside)[regions]
         if (~outside).sum() > 2 * strokes.sum():  # it is drawn in closed shapes, so nothing fills the space under it
-            matte = matte * ~outside
+            matte = matte * ndimage.grey_closing(~outside, BAR[1] // 2)  # a leg with an open end stays whole
     else:
         matte = np.maximum(matte, ndimage.maximum_filter(strokes & (matte < 0.5), 3))
     smooth = ndimage.gaussian_filter(matte.astype(np.float32), 0.6)

@@ -11,10 +11,10 @@ from sketch2photo.models.looks import Looks
 from sketch2photo.models.planner import LOOK_TOKEN, colour_of, recoloured
 
 BY_SHAPE = 0.6  # how much a photo's likeness to the drawing counts, beside its fit to the name
-BY_COLOUR = 0.6
+BY_COLOUR = 0.6  # and how much its distance from a named colour counts against it
 SUBJECT_SPREAD, BACKDROP_SPREAD = 0.06, 0.12  # how much worse than the best photo one may rank, and still be drawn
 CANDIDATES = 24
-OWN_TOKEN, OWN_COLOUR = 0.4, 0.6  # the drawn photo's share of the subject's look; the rest is typical of the class
+OWN_TOKEN, OWN_COLOUR = 0.25, 0.6  # the drawn photo's share of the subject's look; the rest is typical of the class
 SUBJECT_STRIDE, BACKDROP_STRIDE = 0.618034, 0.414214  # irrational, so that neighbouring seeds draw far apart
 
 

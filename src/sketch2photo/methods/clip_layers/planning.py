@@ -20,7 +20,7 @@ from sketch2photo.weights.trained import Trained
 
 DETAIL = 2  # the drawing and the matte are kept this many times finer than the planner sees them
 GUIDANCE = (0.9, 0.5, 0.2)  # how much the name and the look are exaggerated, at fidelity 0, 0.5 and 1
-SHARPEN = 0.3  # a prediction is an average, in which the parts differ less than in any photo
+SHARPEN = 0.15  # a prediction is an average, in which the parts differ less than in any photo
 TRUSTED, DOUBT_RANGE = (0.98, 0.67, 0.0), 0.1  # the overlap of the strokes' shape and the planner's, by fidelity
 ROUNDING = 14  # pixels of the drawing
 WHITE = 0.85

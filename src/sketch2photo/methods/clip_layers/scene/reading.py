@@ -22,6 +22,8 @@ from sketch2photo.methods.clip_layers.scene.records import Part, Scene, Thing
 from sketch2photo.methods.clip_layers.scene.shapes import Shape, group, is_apart, is_in_the_sky
 from sketch2photo.methods.clip_layers.scene.vocabulary import RIDGES, WAYS
 
+BASE = 0.88  # of the picture's width
+
 
 def read_scene(job: Job, clip: Embedder) -> Scene:
     """A single subject comes back as one thing with the job's own sketch. If plainly so, CLIP is not asked."""
@@ -73,7 +75,9 @@ def _take_apart(
         is_in_the_sky(shape, shapes[0]) if names_one else is_apart(shape, shapes[0], page.pen) for shape in shapes[1:]
     )
     whole = Shape(page.lines, union(page.lines, *(shape.body for shape in shapes)))
-    has_land = land.terrain or (shapes and land.ground is not None)
+    # Under a lone subject that spans the picture, such as a long wall, a level line is its base and no horizon.
+    is_base = shapes and not is_scene and shapes[0].box[2] - shapes[0].box[0] > BASE * page.lines.shape[1]
+    has_land = land.terrain or (shapes and land.ground is not None and not is_base)
     comes_apart = has_land or has_several or (is_scene and len(shapes) > 1)
     if is_sure and (shapes or has_land):
         return land, shapes, marks

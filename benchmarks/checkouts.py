@@ -38,7 +38,7 @@ def run(work: Work, checkout: Path, clock: str) -> Usage:
     command = [sys.executable, "-P", *program, *work.arguments]
     environment = {**os.environ, **work.environment, "PYTHONPATH": str(checkout / "src")}
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
-        shutil.copytree(HERE / "examples", Path(folder, "sketches"), ignore=shutil.ignore_patterns("results", "scenes"))
+        shutil.copytree(HERE / "examples", Path(folder, "sketches"), ignore=shutil.ignore_patterns("results"))
         started = time.perf_counter()
         pipes = {"stdout": subprocess.PIPE, "stderr": errors}
         with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as child:

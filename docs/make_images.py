@@ -10,6 +10,7 @@ from sketch2photo import Translator, prepare
 from sketch2photo.output.sheets import contact_sheet
 
 EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parent / "images"
+DRAWINGS = Path(__file__).parent / "drawings"
 SETTINGS = ("savanna at sunset", "a snowy forest", "a sandy beach", "plain white background")
 STYLES = ("oil painting", "watercolour", "stained glass", "bronze sculpture")
 
@@ -39,8 +40,8 @@ def main(style_folder: Path) -> None:
     styled = [*(picture("songbird", style=style) for style in STYLES), picture("songbird", style_from=style_folder)]
     by_fidelity = {f"--fidelity {fidelity}": picture("zebra", fidelity=fidelity) for fidelity in (0, 0.5, 1)}
     scenes = [
-        translator.translate(EXAMPLES / "scenes" / row["file"], class_name=row["class_name"], size=768)
-        for row in csv.DictReader((EXAMPLES / "scenes" / "labels.csv").read_text().splitlines())
+        translator.translate(DRAWINGS / row["file"], class_name=row["class_name"], size=768)
+        for row in csv.DictReader((DRAWINGS / "labels.csv").read_text().splitlines())
     ]
     lenders = [result.image for result in results if result.settings["class_name"] in ("zebra", "mushroom")]
     lent = [image for lender in lenders for image in (lender, picture("teapot", reference=lender))]

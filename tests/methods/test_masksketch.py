@@ -141,7 +141,7 @@ def test_the_paper_preset_runs_every_stage_with_a_random_rn101(tiny_weights, zeb
 def test_one_trial_of_a_named_class_imports_neither_taming_nor_open_clip(tiny_weights, zebra):
     command = [sys.executable, "-X", "importtime", "-m", "sketch2photo", "translate", zebra, "--method", "masksketch"]
     run = subprocess.run([*command, "--class", "hen", "--steps", "1"], capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
     assert "torch" in imported
     assert not imported & {"taming", "open_clip"}
 

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -48,7 +49,8 @@ def test_the_papers_methods_run_from_the_page(visitor, serving, translator, meth
 
 
 def test_ctrl_c_during_a_run_is_quiet_and_the_page_says_so(visitor):
-    with subprocess.Popen(UI, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job would ignore Ctrl-C
+    with subprocess.Popen(UI, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as server:
         try:
             user = visitor.visit(server.stdout.readline().strip(), live=True)
             user.set(steps=10_000, size=128)

@@ -58,9 +58,9 @@ def _even_windows(pair: State) -> list[tuple[float, int, int]]:
     """In the upper half and in the lower, the backdrop's window whose tokens agree most: how much, and its corner."""
     agreement = F.avg_pool2d(F.normalize(standardised(pair["tokens"])[WIDTH:], dim=0), WINDOW, 1).norm(dim=0)
     subject = F.avg_pool2d(F.adaptive_avg_pool2d(pair["mask"][None] / 255, GRID), WINDOW, 1)[0] * (pair["quality"] > 0)
-    halves = (agreement * (subject < 0.01)).view(2, -1).max(1)
+    halves = (agreement - (subject >= 0.01).float()).view(2, -1).max(1)  # those on the subject rank last
     corners = (divmod(int(at) + half * agreement.numel() // 2, len(agreement)) for half, at in enumerate(halves[1]))
-    return [(float(value), *corner) for value, corner in zip(halves[0], corners, strict=True) if value]
+    return [(float(value), *corner) for value, corner in zip(halves[0], corners, strict=True)]
 
 
 def _cut(pair: State, top: int, left: int) -> tuple[np.ndarray, Tensor]:

@@ -92,7 +92,7 @@ def test_a_relation_tells_like_shapes_apart(embedder, link, red_is_left):
 
 
 def test_the_example_scene(embedder):
-    sketch = Image.open(EXAMPLES / "scenes" / "cottage.png").convert("RGB")
+    sketch = Image.open(EXAMPLES.parent / "docs" / "drawings" / "cottage.png").convert("RGB")
     scene = read(
         sketch, embedder, "white cottage with a red roof, two pine trees, a path and mountains", setting="dusk"
     )

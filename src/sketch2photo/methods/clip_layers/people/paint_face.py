@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from sketch2photo.methods.clip_layers.drawing import Array
 from sketch2photo.methods.clip_layers.people.appearance import Appearance
@@ -30,6 +29,8 @@ def paint_face(canvas: Canvas, pose: Pose, look: Appearance, drawn: DrawnHead | 
     target = source if drawn is None else _towards(source, _drawn_landmarks(face, drawn, pose))
     alpha = blurred(canvas.cover(pose.on_head(rounded(np.append(SKULL, target[JAW])))), 0.7)
     window = canvas.window(alpha, shadow)
+
+    from scipy.interpolate import RBFInterpolator  # slow to import, and only a face needs it
 
     spans = canvas.points(window, pose.eyes, pose.span)
     coarse = cv2.resize(as_xy(spans), WARP_GRID)

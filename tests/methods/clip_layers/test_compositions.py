@@ -84,6 +84,12 @@ def test_a_cut_out_has_the_drawn_edge_and_no_halo(paint):
     assert edge[:, 1].mean() < picture[inside(MIDDLE, 4)][:, 1].mean() + 20
 
 
+def test_a_cut_out_of_a_landscape_is_not_empty(paint):
+    sketch = discs()
+    ImageDraw.Draw(sketch).line((0, 170, 90, 40, 170, 130, 280, 30, 400, 170, 0, 170), "black", 3)
+    assert paint(sketch, objects=["mountains@0.7,0.5"], background="transparent", steps=1)[120, 280, 3] == 255
+
+
 def test_a_users_photo_is_changed_only_by_the_subject_and_its_shadow(paint):
     photo = np.random.default_rng(0).integers(120, 220, (*SIZE[::-1], 3), np.uint8)
     picture = paint(discs(MIDDLE), class_name="red ball", background=Image.fromarray(photo))

@@ -18,6 +18,7 @@ from sketch2photo.methods.clip_layers.layout import Layout, lay_out
 from sketch2photo.methods.clip_layers.loading import Models, load
 from sketch2photo.methods.clip_layers.redoing import backdrop_to_keep, holds_scenery, redone
 from sketch2photo.methods.clip_layers.scene.reading import read_scene
+from sketch2photo.methods.clip_layers.scene.records import Scene, Thing
 from sketch2photo.methods.clip_layers.stages import Render, first_picture
 from sketch2photo.methods.clip_layers.subjects import Subject, plan_objects
 from sketch2photo.options import Options
@@ -111,6 +112,8 @@ def _planned(
     models: Models, job: Job, options: Options, longer: int, remembered: dict[Hashable, Subject] | None = None
 ) -> tuple[_LoneSubject | Composition, partial[Picture]]:
     scene = read_scene(job, models.targets.clip)
+    if (job.background or job.transparent) and all(thing.kind != "object" for thing in scene.things):
+        scene = Scene((Thing(job.class_name, job.sketch),), scene.rest)  # or a landscape would leave nothing to show
     subjects = plan_objects(models, scene, job, options, {} if remembered is None else remembered)
     guess = subjects[0].name if subjects and not scene.things[0].name else None
     outcome = partial(Picture, chosen_class=guess, matched=scene.matched)

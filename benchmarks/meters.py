@@ -58,8 +58,8 @@ class _Counter(TorchDispatchMode):
 def operations_a_step(loop: Loop) -> Operations:
     """Of the second step's matmuls, convolutions and attention, with a multiply and an add counted apart."""
     totals: list[Operations] = []
-    with _Counter() as counter:
-        loop(2, lambda: totals.append(counter.totals.copy()))
+    with _Counter() as counter:  # in under four steps, clip-layers would take fewer views
+        loop(4, lambda: totals.append(counter.totals.copy()))
     return totals[1] - totals[0]
 
 

@@ -87,7 +87,7 @@ def _plan(models: Models, thing: Thing, reference: Image.Image | None, seed: int
         name = targets.guess(thing.sketch, draft.look)
         thing = as_person(replace(thing, name=name), seed)
         draft = make_draft(thing.sketch, dinov2, trained) if thing.guide else draft
-    text, colour = targets.subject_content(name), subject_colour(spelled_out(name))
+    text, colour = targets.kind_content(name, thing.sketch), subject_colour(spelled_out(name))
     plan = plan_subject(draft, text, choose_look(trained.looks, text, colour, draft.look, seed), options, trained)
     plan = with_openwork(plan, name)
     if reference:

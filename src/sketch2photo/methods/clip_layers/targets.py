@@ -1,5 +1,6 @@
 """What the words and the sketch ask of the planner and of the critics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch.nn.functional as F
@@ -10,6 +11,7 @@ from sketch2photo import imagenet
 from sketch2photo.clip.embedder import Embedder
 from sketch2photo.clip.space import PROMPT, space
 from sketch2photo.clip.styles import Styles
+from sketch2photo.imagenet import ImageNetClass
 from sketch2photo.methods.clip_layers.looks import fit_to_draft
 from sketch2photo.methods.clip_layers.words import (
     as_meant,
@@ -78,6 +80,14 @@ class Targets:
         """[E], what a subject's name says beyond "a photo of a". It shares its call to CLIP with the target."""
         return space().text_content(self.clip.embed_texts(*self._prompts(spelled_out(name)))[0])
 
+    def kind_content(self, name: str, sketch: Image.Image) -> Tensor:
+        """The same, narrowed for a group such as "bird" to the kind that the classifier will paint."""
+        text = self.subject_content(name)
+        if len(candidates := _classes(name) or ()) < 2:
+            return text
+        kind = space().closest_class(self.clip.embed_sketch(sketch) - self._source, candidates)
+        return F.normalize(text + space().text_content(space().texts[kind.index]), dim=0)
+
     def contents(self, *texts: str) -> Tensor:
         """The same [B, E] for any texts."""
         return space().text_content(self.clip.embed_texts(*map(PROMPT.format, texts)))
@@ -100,13 +110,22 @@ def spelled_out(name: str) -> str:
     return as_meant(imagenet.in_words(name))
 
 
-def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, float]:
+def _classes(name: str) -> Sequence[ImageNetClass] | None:
+    """Those that a name stands for. None if ImageNet has the word, but means something else by it."""
     # A red fox is a class, but a white cat is a cat, though its text is nearest to the white wolf's.
     for spelling in dict.fromkeys((name, head(name), without_colours(name))):
         if imagenet.is_false_friend(spelling) or is_unlike_its_class(spelling):
-            return 0, 0.0
+            return None
         if candidates := imagenet.usual_meaning(spelling):
-            return space().closest_class(content, candidates).index, 1.0
+            return candidates
+    return ()
+
+
+def _classifier_target(name: str, content: Tensor, text: Tensor) -> tuple[int, float]:
+    if (candidates := _classes(name)) is None:
+        return 0, 0.0
+    if candidates:
+        return space().closest_class(content, candidates).index, 1.0
     # "An old castle" may borrow the castle's looks, but a giraffe must not borrow the zebra's.
     nearest, cosine = space().nearest_class(text)
     return nearest.index, min(max((cosine - 0.55) / 0.3, 0.0), 1.0)

@@ -24,6 +24,7 @@ MAX_TEXT = 1000  # characters; CLIP's own limit of 77 tokens is checked when the
 MAX_OBJECTS = 64
 MASKGIT_LAYERS = 24
 TRANSPARENT = "transparent"
+PLAIN_BACKGROUND = f"{TRANSPARENT}|#[0-9a-f]{{6}}"  # a pattern for those that cannot be a file's name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,3 +57,15 @@ def blurred(maps: Tensor, sigma: float) -> Tensor:
         return (-0.5 * (places[:, None] - places).square()).clamp(min=-30).softmax(1)
 
     return along(maps.shape[-2]) @ maps @ along(maps.shape[-1]).T
+
+
+def saturated(rgb: Tensor, saturation: float) -> Tensor:
+    """RGB [B, 3, H, W], grey at 0 and as it is at 1."""
+    return torch.lerp(rgb.mean(1, keepdim=True), rgb, saturation)
+
+
+def sampled(maps: Tensor, x: Tensor, y: Tensor, padding: str = "zeros") -> Tensor:
+    """Maps [1, C, H, W] at columns `x` and rows `y`, which broadcast to [h, w]."""
+    height, width = maps.shape[2:]
+    places = torch.stack(torch.broadcast_tensors((2 * x + 1) / width - 1, (2 * y + 1) / height - 1), -1)
+    return F.grid_sample(maps, places[None], padding_mode=padding, align_corners=False)

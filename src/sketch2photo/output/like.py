@@ -20,7 +20,7 @@ from sketch2photo.method_specs import (
     MIN_SIZE,
     SCENE_OPTIONS,
 )
-from sketch2photo.options import TRANSPARENT, Options, given_options
+from sketch2photo.options import PLAIN_BACKGROUND, TRANSPARENT, Options, given_options
 from sketch2photo.output.result import FILE_HASHES, FORMAT, Record, Result, describe, read_record, upgraded
 from sketch2photo.sketch.attachments import attach, with_attachments
 from sketch2photo.sketch.sources import Contents, plain
@@ -108,7 +108,7 @@ def _stored(record: Record, changes: dict[str, Any], name: str, repaints: bool) 
             what = "folder" if option in FOLDER_OPTIONS else "photo"
             flag = METHOD_OPTIONS[option]
             raise UsageError(f"{name} was made with {flag}, and results store no paths; give the {what} again")
-    if not re.fullmatch(f"{TRANSPARENT}|#[0-9a-f]{{6}}", str(record.get("background"))):  # never a file's name
+    if not re.fullmatch(PLAIN_BACKGROUND, str(record.get("background"))):
         dropped.add("background")
     kept = record.keys() & Options.__dataclass_fields__.keys() - dropped - {"reference", "start_from", *FOLDER_OPTIONS}
     return {option: record[option] for option in kept}

@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 
 from sketch2photo.errors import UsageError
 from sketch2photo.job import Job
-from sketch2photo.options import TRANSPARENT, Options, check_variants, tidy
+from sketch2photo.options import PLAIN_BACKGROUND, TRANSPARENT, Options, check_variants, tidy
 from sketch2photo.output.like import options_like
 from sketch2photo.sketch.jobs import read_job
 from sketch2photo.sketch.sources import Contents
@@ -62,7 +62,7 @@ def _settings(text: Any) -> dict[str, Any]:
     if unknown := given.keys() - {*SETTINGS, "variants"}:
         raise UsageError(f"the page has no setting {min(unknown)!r}")
     # The library would take any other text in these two for a path.
-    if not re.fullmatch(f"|{TRANSPARENT}|#[0-9a-f]{{6}}", str(given.get("background", ""))):
+    if not re.fullmatch(f"|{PLAIN_BACKGROUND}", str(given.get("background", ""))):
         raise UsageError(f"--background must be {TRANSPARENT}, a colour as #rrggbb, or an upload")
     if not isinstance(given.get("redo", []), list):
         raise UsageError("--redo must be a box")

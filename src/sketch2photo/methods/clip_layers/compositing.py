@@ -7,9 +7,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred, resized
+from sketch2photo.images.pixels import blurred, grown, resized, sampled
+from sketch2photo.methods.clip_layers.scene.masks import Box
 
-Box = tuple[int, int, int, int]  # left, top, right and bottom, in the picture's pixels
 Resize = Callable[[Tensor, Sequence[int]], Tensor]  # as `resized`
 
 FRINGE = 0.004  # of a thing's longer side: the band inside its outline that may hold some of its old backdrop
@@ -19,7 +19,7 @@ CONTACT, CAST, DROP, OCCLUSION = 0.7, 0.52, 0.2, 0.5  # how much light each kind
 
 @dataclass(frozen=True)
 class Cutout:
-    box: Box
+    box: Box  # in the picture's pixels
     rgb: Tensor  # continued past the edge, so that no blend or resampling can bring out a halo
     alpha: Tensor
 
@@ -28,7 +28,7 @@ class Cutout:
         """From a picture of the box and the object's matte in it, each at any resolution."""
         shape, matte = (box[3] - box[1], box[2] - box[0]), blurred(_hardened(matte), EDGE)
         fringe, solid = max(1, round(FRINGE * max(painted.shape[2:]))), resized(matte, painted.shape[2:])
-        core = -F.max_pool2d(-solid, 2 * fringe + 1, 1, fringe)
+        core = -grown(-solid, fringe)
         # Thin parts have no core, and keep what they can of their own.
         rgb, alpha = continued(painted, core + 0.05 * solid**4, 0.7 * fringe), resized(matte, shape)
         return cls(box, resize(rgb, shape), _hardened(alpha) if shape[0] > 2 * matte.shape[2] else alpha)
@@ -98,9 +98,7 @@ def _moved(maps: Tensor, row: float, squash: float, lean: float, down: float) ->
     """Squashed towards `row`, leaning to the right by that much of their height above it, and moved `down`."""
     height, width = maps.shape[2:]
     above = (row + down - torch.arange(height)[:, None]) / squash
-    x, y = torch.broadcast_tensors(torch.arange(width) - lean * above, row - above)
-    places = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)
-    return F.grid_sample(maps, places[None], align_corners=False)
+    return sampled(maps, torch.arange(width) - lean * above, row - above)
 
 
 def _hardened(matte: Tensor) -> Tensor:

@@ -60,7 +60,6 @@ class Composition:
             total += steps
         for done, _ in enumerate(chain(*stages), 1):
             yield done / total, self.picture
-        yield 1, self.picture  # also if there was nothing to paint
 
     def _paint_scenery(self, scenery: Scenery, options: Options) -> Iterator[None]:
         models = self._models

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred
+from sketch2photo.images.pixels import blurred, grown
 from sketch2photo.runtime.rng import BatchRng
 
 DIRECTIONS = 16
@@ -61,5 +61,5 @@ def _texture(picture: Tensor) -> Tensor:
     """How rough each place is. The least nearby counts, so that an edge puts no grain on the sky beside it."""
     grey = picture.mean(1, keepdim=True)
     rough = blurred((grey - blurred(grey, 1.2)).abs(), 1)
-    spread = F.max_pool2d(grey, 3, 1, 1) + F.max_pool2d(-grey, 3, 1, 1)
-    return (blurred(-F.max_pool2d(-rough, 7, 1, 3), 1.5).minimum(spread / 4) - SMOOTH).clamp(0, ROUGHEST)
+    spread = grown(grey, 1) + grown(-grey, 1)
+    return (blurred(-grown(-rough, 3), 1.5).minimum(spread / 4) - SMOOTH).clamp(0, ROUGHEST)

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from sketch2photo.images.pixels import resized, to_image, to_tensor
 from sketch2photo.method_specs import MIN_SIZE
-from sketch2photo.methods.clip_layers.compositing import Box, Cutout, Resize
+from sketch2photo.methods.clip_layers.compositing import Cutout, Resize
 from sketch2photo.methods.clip_layers.layout import lay_out
 from sketch2photo.methods.clip_layers.loading import Models
+from sketch2photo.methods.clip_layers.scene.masks import Box
 from sketch2photo.methods.clip_layers.stages import first_picture
 from sketch2photo.methods.clip_layers.subjects import Subject
 from sketch2photo.options import Options

@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter as blur
 
 from sketch2photo.methods.clip_layers.drawing import Array, Mask
 from sketch2photo.sketch.framing import INK
+from sketch2photo.sketch.morphology import dilated
 
 BREAK = 7  # an outline with a break this wide still encloses
 REACH, NEAR = 40, 0.06  # a stroke is the subject's where this much of the square of that reach is
@@ -23,7 +24,7 @@ SMALLEST_GAP = 0.008  # of the subject's area; anything smaller is a spot or an 
 def snapped(matte: Array, rgb: Array) -> Array:
     """The matte [H, W], with each region that the strokes of `rgb` [3, H, W] enclose wholly in or wholly out."""
     strokes = 1 - rgb.min(0) > INK
-    rooms, count = ndimage.label(np.pad(~_grown(strokes, BREAK // 2), 1, constant_values=True))
+    rooms, count = ndimage.label(np.pad(~dilated(strokes, BREAK // 2), 1, constant_values=True))
     outside_label, rooms = rooms[0, 0], rooms[1:-1, 1:-1]
     if not strokes.any() or outside_label not in rooms:
         return matte
@@ -44,7 +45,7 @@ def _solid(regions: NDArray[np.integer], count: int, outside: Mask, matte: Array
         return np.bincount(labels, values[where], count + 1) / np.bincount(labels, minlength=count + 1).clip(1)
 
     depth, enclosed = ndimage.distance_transform_edt(~outside), ~outside & (regions > 0)
-    planned, exposed = means(matte, enclosed), means(depth < BAND[0] + 2, enclosed & _grown(regions == 0, 1))
+    planned, exposed = means(matte, enclosed), means(depth < BAND[0] + 2, enclosed & dilated(regions == 0, 1))
     solid = (planned > GAP) | (exposed > EXPOSED)
     large = np.bincount(regions.ravel(), minlength=count + 1) > SMALLEST_GAP * (~outside).sum()
     for label in np.flatnonzero(large & (planned > GAP) & (planned < BANDED_GAP)):
@@ -54,7 +55,7 @@ def _solid(regions: NDArray[np.integer], count: int, outside: Mask, matte: Array
 
 def _is_banded(region: Mask, depth: Array) -> bool:
     """Whether much of the region's edge runs at one small distance from the outside, and nothing is drawn in it."""
-    edge = depth[region & _grown(~region, 1)]
+    edge = depth[region & dilated(~region, 1)]
     even = BAND[0] < np.quantile(edge, 0.05) and np.quantile(edge, 0.4) < min(BAND[1], 1.5 * edge.min() + 16)
     return bool(even) and np.array_equal(ndimage.binary_fill_holes(region), region)
 
@@ -65,7 +66,3 @@ def _open_parts(matte: Array, outside: Mask) -> Array:
     large = np.bincount(pieces.ravel()) > OPEN_SHARE * matte.sum()
     large[0] = False
     return matte * outside * (4 * ndimage.uniform_filter(large[pieces].astype(np.float32), 3 * BREAK)).clip(0, 1)
-
-
-def _grown(mask: Mask, radius: int) -> Mask:
-    return ndimage.maximum_filter(mask, 2 * radius + 1)

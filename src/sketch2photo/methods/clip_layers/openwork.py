@@ -11,6 +11,7 @@ from sketch2photo.methods.clip_layers.drawing import Mask
 from sketch2photo.methods.clip_layers.planning import SubjectPlan
 from sketch2photo.methods.clip_layers.words import head
 from sketch2photo.sketch.framing import INK
+from sketch2photo.sketch.morphology import dilated
 
 WIRE = re.compile(r"\b(?:\w*cycle(?<!motorcycle)|bike(?<!motor bike)|ladder|swing|spectacles|wheelchair|hanger)s?$")
 POSTS = re.compile(r"\b(?:chair|stool|table|desk|bench|easel|crib|cot)s?$")
@@ -31,14 +32,14 @@ def with_openwork(plan: SubjectPlan, name: str) -> SubjectPlan:
     if WIRE.search(noun):
         widest = np.zeros(count + 1)
         np.maximum.at(widest, regions, ndimage.distance_transform_cdt(regions > 0))
-        rims = ndimage.maximum_filter(strokes & ndimage.maximum_filter(outside, 9), 2 * TUBE + 1)
+        rims = dilated(strokes & dilated(outside, 4), TUBE)
         matte = strokes | rims | (widest < 2 * TUBE)[regions]
     elif POSTS.search(noun):
         matte = matte * ~_between_posts(regions, count, outside)[regions]
         if (~outside).sum() > 2 * strokes.sum():  # it is drawn in closed shapes, so nothing fills the space under it
             matte = matte * ndimage.grey_closing(~outside, BAR[1] // 2)  # a leg with an open end stays whole
     else:
-        matte = np.maximum(matte, ndimage.maximum_filter(strokes & (matte < 0.5), 3))
+        matte = np.maximum(matte, dilated(strokes & (matte < 0.5), 1))
     smooth = ndimage.gaussian_filter(matte.astype(np.float32), 0.6)
     return replace(plan, matte=torch.from_numpy(smooth)[None, None].to(plan.matte.device))
 

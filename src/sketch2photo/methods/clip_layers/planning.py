@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred, resized
+from sketch2photo.images.pixels import blurred, resized, saturated
 from sketch2photo.methods.clip_layers.compositing import continued
 from sketch2photo.methods.clip_layers.drawing import chosen_colours, darkened
 from sketch2photo.methods.clip_layers.looks import Look
@@ -80,7 +80,7 @@ def plan_subject(draft: Draft, text: Tensor, look: Look, options: Options, train
     tokens = tokens + SHARPEN * share * (tokens - _mean(tokens, share))
     flat, backdrop = plan.colours.clamp(0, 1).chunk(2, 1)
     layers = zip((_by_part(flat, tokens, share, trained), backdrop), SATURATION, strict=True)
-    colours = torch.cat([_saturated(rgb, saturation) for rgb, saturation in layers], 1)
+    colours = torch.cat([saturated(rgb, saturation) for rgb, saturation in layers], 1)
     if coloured == 1:  # then what was left white is meant to be white
         chosen = chosen.maximum(matte * (draft.drawing.amin(1, keepdim=True) > WHITE))
     matte, drawing, chosen = (maps.to(device) for maps in (matte, draft.drawing, chosen))
@@ -97,11 +97,7 @@ def _by_part(flat: Tensor, tokens: Tensor, share: Tensor, trained: Trained) -> T
     # A token on the outline has seen the backdrop, and would bring its colour in.
     parts = continued(parts, (share / (share.max() + 1e-6)) ** 4, 0.7)
     change = resized(parts - _mean(parts, share) + mean, flat.shape[2:]) - flat
-    return (flat + PART_LIGHT * _saturated(change, PART_HUE / PART_LIGHT)).clamp(0, 1)
-
-
-def _saturated(rgb: Tensor, saturation: float) -> Tensor:
-    return torch.lerp(rgb.mean(1, keepdim=True), rgb, saturation)
+    return (flat + PART_LIGHT * saturated(change, PART_HUE / PART_LIGHT)).clamp(0, 1)
 
 
 def _matte(draft: Draft, plan: Plan, options: Options) -> Tensor:

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import resized, to_tensor
+from sketch2photo.images.pixels import grown, resized, to_tensor
 from sketch2photo.images.sizes import fit
 from sketch2photo.methods.clip_layers.compositing import continued
 from sketch2photo.methods.clip_layers.planning import SubjectPlan
@@ -70,7 +70,7 @@ def _read(photo: Image.Image, planned: Tensor, dinov2: Dinov2, trained: Trained)
     tokens, colours = seen(photo.crop((*low.tolist(), *high.tolist())), CLOSE_GRID)
     inside = _is_subject(tokens, centres)
     # A patch on the outline is half backdrop, so it lends its token but takes the colour from further in.
-    core = -F.max_pool2d(-inside[None, None].float(), 3, 1, 1) + 0.02 * inside
+    core = -grown(-inside[None, None].float(), 1) + 0.02 * inside
     colours = continued(colours, core, 1)
     return Reference(_rows(tokens)[inside.flatten()], _rows(colours)[inside.flatten()], _places(inside))
 

@@ -3,10 +3,9 @@
 from typing import Literal
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred
+from sketch2photo.images.pixels import blurred, sampled
 from sketch2photo.methods.clip_layers.surroundings.noise import Noise, ramp, rgb
 from sketch2photo.methods.clip_layers.surroundings.swatches import Swatch
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import Skyline
@@ -86,11 +85,9 @@ def distance(kind: Skyline, swatch: Swatch, cover: Tensor, horizon: float, noise
 
 def mirrored(picture: Tensor, row: float, noise: Noise) -> Tensor:
     """Maps [1, C, H, W] as a rippled surface below `row` reflects them."""
-    height, width = noise.white.shape
     ripple = noise.fractal(26, 3, 0.3) * (0.3 + (noise.rows - row).abs() / 50).clamp(max=2)
     x, y = noise.columns + ripple, 2 * row - noise.rows + 2 * ripple
-    places = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)[None]
-    return blurred(F.grid_sample(picture, places, padding_mode="border", align_corners=False), 0.8)
+    return blurred(sampled(picture, x, y, "border"), 0.8)
 
 
 def _slopes(swatch: Swatch, cover: Tensor, horizon: float, noise: Noise, *, steep: bool) -> Tensor:

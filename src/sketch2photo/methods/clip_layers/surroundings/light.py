@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from sketch2photo.images.pixels import saturated
 from sketch2photo.methods.clip_layers.surroundings.noise import rgb
 from sketch2photo.methods.clip_layers.surroundings.vocabulary import Light
 
@@ -10,4 +11,4 @@ ON_OBJECTS = 0.55  # how much of a light objects take: a photographer would see 
 
 def lit(colours: Tensor, light: Light, strength: float = ON_OBJECTS) -> Tensor:
     """RGB [1, 3, H, W] on the CPU."""
-    return rgb(light.gain) ** strength * colours.mean(1, keepdim=True).lerp(colours, light.saturation**strength)
+    return rgb(light.gain) ** strength * saturated(colours, light.saturation**strength)

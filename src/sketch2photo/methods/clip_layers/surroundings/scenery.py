@@ -8,10 +8,10 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from sketch2photo.images.pixels import blurred, resized
+from sketch2photo.images.pixels import blurred, resized, saturated
 from sketch2photo.images.sizes import fit
-from sketch2photo.methods.clip_layers.compositing import Box
 from sketch2photo.methods.clip_layers.drawing import Mask
+from sketch2photo.methods.clip_layers.scene.masks import Box
 from sketch2photo.methods.clip_layers.scene.records import Scene
 from sketch2photo.methods.clip_layers.surroundings import land
 from sketch2photo.methods.clip_layers.surroundings.light import lit
@@ -55,8 +55,7 @@ class Scenery:
     def painted(self, picture: Tensor) -> "Scenery":
         """With as much of the critics' `picture` of the land as each surface takes."""
         change = resized(picture, self.daylit.shape[2:]) - self.daylit
-        change = change.mean(1, keepdim=True).lerp(change, self.painted_colour)
-        return replace(self, daylit=self.daylit + self.wildness * change)
+        return replace(self, daylit=self.daylit + self.wildness * saturated(change, self.painted_colour))
 
     def flattened(self) -> "Scenery":
         """As one lit surface, all of which the critics may repaint."""

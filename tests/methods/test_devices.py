@@ -11,6 +11,7 @@ from pretend_gpu import DEVICE, PretendGpu
 
 from benchmarks.stand_ins import random_translator
 from sketch2photo.runtime.backend import Backend
+from sketch2photo.runtime.kernels import has_bfloat16
 
 METHODS = ["masksketch", "clip-vqgan", "clip-layers"]
 ZEBRA = tiny.EXAMPLES / "zebra.png"
@@ -39,7 +40,8 @@ class Watching(Backend):
 
 def pretend_translator():
     translator = random_translator("cpu")
-    translator.backend = translator.model_cache.backend = Watching(DEVICE, "bf16")
+    precision = "bf16" if has_bfloat16() else "fp32"  # emulated at full size, bf16 takes many minutes a test
+    translator.backend = translator.model_cache.backend = Watching(DEVICE, precision)
     return translator
 
 

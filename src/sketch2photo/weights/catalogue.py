@@ -52,13 +52,10 @@ class OnHub:
     other_sha256: tuple[str, ...] = ()  # of the files after the weights
 
     def cached(self, file: str) -> Path | None:
-        """By the cache's documented layout, as importing the hub's own lookup would slow every start."""
-        from huggingface_hub.constants import HF_HUB_CACHE
+        from huggingface_hub import try_to_load_from_cache
 
-        folder = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}")
-        branch = folder / "refs" / self.revision
-        path = folder / "snapshots" / (branch.read_text() if branch.is_file() else self.revision) / file
-        return path if path.is_file() else None
+        found = try_to_load_from_cache(self.repository, file, revision=self.revision)
+        return Path(found) if isinstance(found, str) else None
 
     def installed(self) -> bool:
         return all(map(self.cached, self.files))

@@ -59,7 +59,7 @@ def blurred(maps: Tensor, sigma: float) -> Tensor:
     return along(maps.shape[-2]) @ maps @ along(maps.shape[-1]).T
 
 
-def saturated(rgb: Tensor, saturation: float) -> Tensor:
+def saturated(rgb: Tensor, saturation: Tensor | float) -> Tensor:
     """RGB [B, 3, H, W], grey at 0 and as it is at 1."""
     return torch.lerp(rgb.mean(1, keepdim=True), rgb, saturation)
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sketch2photo.images.pixels import resized
+from sketch2photo.images.pixels import resized, saturated
 from sketch2photo.methods.clip_layers.layout import Layout
 from sketch2photo.models import clip, dinov2
 from sketch2photo.runtime.rng import BatchRng
@@ -71,7 +71,7 @@ class ViewSampler:
     def _augmented(self, views: Tensor, progress: float) -> Tensor:
         """Views have noise, and more contrast and colour than the picture, so that the critics ask less of either."""
         contrast, saturation, brightness, noise = self._rng.uniform(4, self._count, 1, 1, 1)[0]
-        views = torch.lerp(views.mean(1, keepdim=True), views, 0.95 + 2 * CONTRAST * saturation)
+        views = saturated(views, 0.95 + 2 * CONTRAST * saturation)
         views = 0.45 + (views - 0.45) * (1.05 + CONTRAST * contrast) + 0.1 * (brightness - 0.5)
         grain = self._noise.narrow(0, self._shots * 7919 % 2**18, views.numel()).view(views.shape)
         return torch.addcmul(views, noise * (FIRST_NOISE + (LAST_NOISE - FIRST_NOISE) * progress), grain)

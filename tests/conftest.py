@@ -1,4 +1,5 @@
 import http.server
+import os
 import shutil
 import threading
 from types import SimpleNamespace
@@ -18,6 +19,14 @@ from sketch2photo.method_specs import CLIP_LAYERS
 from sketch2photo.runtime.model_cache import ModelCache
 from sketch2photo.weights import catalogue, hub, install, store
 from sketch2photo.weights.checkpoints import read_checkpoint
+
+DAY = 24 * 60 * 60
+
+
+def pytest_configure():
+    """A timeout of over 24 days, as may be set for a slow mirror, overflows in the hub's HTTP client."""
+    if int(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 0) > DAY:
+        os.environ["HF_HUB_ETAG_TIMEOUT"] = str(DAY)
 
 
 def pytest_runtest_setup(item):
